@@ -1,0 +1,21 @@
+/* What the NCCL plugin's files share. */
+#ifndef XCCL_NCCL_PLUGIN_H
+#define XCCL_NCCL_PLUGIN_H
+
+#include "nccl_api.h"
+#include "xccl.h"
+
+/* Our copies of the libraries' constants, under the prefix K_. */
+#define DECLARE_CONSTANT(name, value) K_##name = value,
+enum { CUDA_CONSTANTS(DECLARE_CONSTANT) NCCL_CONSTANTS(DECLARE_CONSTANT) };
+
+#define DECLARE_POINTER(result, name, ...) result (*name)(__VA_ARGS__);
+
+/* Keeps the text for xccl_get_last_error, and returns `status`. */
+__attribute__((format(printf, 2, 3))) C_Status report(C_Status status, const char *format, ...);
+
+/* Each fills its entries, or reports why its library cannot be used. */
+C_Status add_collectives(XcclInterface *table);
+void add_device(XcclInterface *table);
+
+#endif

@@ -1,0 +1,76 @@
+package org.xccl;
+
+import org.xccl.mesh.Hub;
+import org.xccl.spi.Driver;
+
+/** A way to move and reduce data: the CPU, NCCL, or a vendor's plugin. It is thread-safe. */
+public final class Backend {
+  private static final int MOST_RANKS = 1 << 16;
+
+  private final String name;
+  private final Driver driver;
+
+  private Backend(String name, Driver driver) {
+    this.name = name;
+    this.driver = driver;
+  }
+
+  /**
+   * Finds a backend.
+   *
+   * @param name {@code "cpu"}, {@code "nccl"}, or the path of a library that fills {@code xccl.h}
+   * @throws XcclException if its libraries cannot be loaded
+   */
+  public static Backend named(String name) {
+    return new Backend(Arguments.notNull(name, "name"), Driver.named(name));
+  }
+
+  public String name() {
+    return name;
+  }
+
+  /** How many bytes {@link UniqueId#toBytes} gives for this backend's ids. */
+  public int uniqueIdSize() {
+    return UniqueId.size(driver.idBytes());
+  }
+
+  /** Makes the id for one communicator. This process must live until every rank has joined. */
+  public UniqueId uniqueId() {
+    return uniqueId(CommunicatorOptions.defaults());
+  }
+
+  /**
+   * The same, with the options' address, ports and encryption. Unused, it expires at their timeout.
+   */
+  public UniqueId uniqueId(CommunicatorOptions options) {
+    Arguments.notNull(options, "options");
+    byte[] backendId = driver.newId();
+    return UniqueId.of(Hub.open(options), backendId);
+  }
+
+  /** Joins a communicator of {@code ranks} ranks, and returns once all of them have. */
+  public Communicator initRank(int ranks, UniqueId id, int rank) {
+    return initRank(ranks, id, rank, CommunicatorOptions.defaults());
+  }
+
+  /** The same, with options. */
+  public Communicator initRank(int ranks, UniqueId id, int rank, CommunicatorOptions options) {
+    Arguments.check(
+        0 < ranks && ranks <= MOST_RANKS,
+        "A communicator has 1 to %s ranks, not %s.",
+        MOST_RANKS,
+        ranks);
+    Arguments.rank(rank, ranks, "rank");
+    Arguments.notNull(options, "options");
+    Arguments.check(
+        Arguments.notNull(id, "id").backendId().length == driver.idBytes(),
+        "This unique id was made by another backend than %s.",
+        name);
+    return new Communicator(this, Session.join(driver, id, ranks, rank, options));
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

@@ -1,0 +1,97 @@
+package org.xccl;
+
+import java.io.Serializable;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.util.Arrays;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+import org.xccl.mesh.Ticket;
+
+/**
+ * Names one communicator that is about to form. One process makes it and passes it to every rank.
+ * It holds the secret that admits them, so keep its bytes out of logs.
+ */
+public final class UniqueId implements Serializable {
+  private static final long serialVersionUID = 1;
+
+  // magic | ticket | the backend's own id, if it has one | CRC-32 of all that
+  private static final int MAGIC = 0x58494401;
+  private static final int OWN_BYTES = Integer.BYTES + Ticket.BYTES + Integer.BYTES;
+
+  private final byte[] bytes;
+
+  private UniqueId(byte[] bytes) {
+    this.bytes = bytes;
+  }
+
+  static UniqueId of(Ticket ticket, byte[] backendId) {
+    ByteBuffer buffer = ByteBuffer.allocate(size(backendId.length)).putInt(MAGIC);
+    ticket.write(buffer);
+    return new UniqueId(buffer.put(backendId).putInt(checksum(buffer.array())).array());
+  }
+
+  static int size(int backendIdBytes) {
+    return OWN_BYTES + backendIdBytes;
+  }
+
+  /**
+   * Reads what {@link #toBytes} gave.
+   *
+   * @throws IllegalArgumentException if the bytes are not an id, or are damaged
+   */
+  public static UniqueId fromBytes(byte[] bytes) {
+    byte[] copy = Arguments.notNull(bytes, "bytes").clone();
+    Arguments.check(
+        copy.length >= OWN_BYTES,
+        "A unique id has at least %s bytes, but this has %s.",
+        OWN_BYTES,
+        copy.length);
+    ByteBuffer buffer = ByteBuffer.wrap(copy);
+    Arguments.check(
+        buffer.getInt(0) == MAGIC,
+        "These bytes are not a unique id of this version of spark-xccl.");
+    Arguments.check(
+        buffer.getInt(copy.length - Integer.BYTES) == checksum(copy),
+        "This unique id is damaged: its checksum is wrong.");
+    return new UniqueId(copy);
+  }
+
+  /** {@link Backend#uniqueIdSize} bytes. */
+  public byte[] toBytes() {
+    return bytes.clone();
+  }
+
+  Ticket ticket() {
+    return Ticket.read(ByteBuffer.wrap(bytes).position(Integer.BYTES));
+  }
+
+  byte[] backendId() {
+    return Arrays.copyOfRange(bytes, Integer.BYTES + Ticket.BYTES, bytes.length - Integer.BYTES);
+  }
+
+  private static int checksum(byte[] bytes) {
+    CRC32 crc = new CRC32();
+    crc.update(bytes, 0, bytes.length - Integer.BYTES);
+    return (int) crc.getValue();
+  }
+
+  private Object readResolve() {
+    return fromBytes(bytes);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof UniqueId id && MessageDigest.isEqual(bytes, id.bytes);
+  }
+
+  @Override
+  public int hashCode() {
+    return checksum(bytes);
+  }
+
+  @Override
+  public String toString() {
+    return "UniqueId(" + bytes.length + " bytes)";
+  }
+}

@@ -1,0 +1,99 @@
+package org.xccl;
+
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A queue of work on a device. A call that is given a stream runs after the stream's earlier work,
+ * and is complete after {@link #synchronize}. On the CPU, and with host buffers, it runs at once.
+ */
+public final class XcclStream implements AutoCloseable {
+  private final long handle;
+  private final @Nullable Session owner;
+
+  /** The communicators that may have unfinished work here. */
+  private final Set<Session> users = ConcurrentHashMap.newKeySet();
+
+  private volatile boolean closed;
+
+  XcclStream(long handle, @Nullable Session owner) {
+    this.handle = handle;
+    this.owner = owner;
+  }
+
+  /** Wraps another library's stream, such as a {@code cudaStream_t}. It stays that library's. */
+  public static XcclStream ofHandle(long handle) {
+    return new XcclStream(handle, null);
+  }
+
+  /** The device's own handle, to launch kernels on. It is 0 on the CPU. */
+  public long handle() {
+    checkOpen();
+    return handle;
+  }
+
+  /** Waits for everything queued so far, and throws if any call on it has failed. */
+  public void synchronize() {
+    checkOpen();
+    Session home = home();
+    if (home != null) {
+      users.add(home);
+    }
+    for (Session user : users) {
+      user.synchronize(handle);
+      users.remove(user);
+    }
+  }
+
+  /** Makes later work on this stream wait for what is queued on {@code other} now. */
+  public void waitFor(XcclStream other) {
+    checkOpen();
+    Arguments.check(!Arguments.notNull(other, "other").closed, "The other stream is closed.");
+    Session home =
+        owner != null
+            ? owner
+            : other.owner != null ? other.owner : Session.current("Ordering foreign streams");
+    home.order(other.handle, handle);
+    users.addAll(other.users);
+  }
+
+  /** Waits for a stream from {@link Communicator#newStream} and destroys it. */
+  @Override
+  public void close() {
+    if (closed) {
+      return;
+    }
+    try {
+      if (owner != null && owner.owesAnAnswer()) {
+        synchronize();
+      }
+    } finally {
+      closed = true;
+      if (owner != null) {
+        owner.destroyStream(handle);
+      }
+    }
+  }
+
+  /** Notes a call by {@code session}, and gives the handle for it. */
+  long useFor(Session session) {
+    Arguments.check(!isClosed(), "stream is closed.");
+    users.add(session);
+    return handle;
+  }
+
+  private @Nullable Session home() {
+    return owner != null ? owner : users.isEmpty() ? Session.currentOrNull() : null;
+  }
+
+  private boolean isClosed() {
+    return closed || (owner != null && owner.isClosed());
+  }
+
+  private void checkOpen() {
+    if (isClosed()) {
+      throw new XcclException("This stream is closed.");
+    }
+  }
+}

@@ -1,0 +1,35 @@
+package org.xccl.cpu;
+
+import org.xccl.CommunicatorOptions;
+import org.xccl.mesh.Mesh;
+import org.xccl.spi.Agreement;
+import org.xccl.spi.Driver;
+import org.xccl.spi.Engine;
+
+/** The backend named {@code cpu}. The mesh does all its meeting, so it adds nothing to an id. */
+public final class CpuDriver implements Driver {
+  private CpuDriver() {}
+
+  /** Called by {@link Driver#named}. */
+  public static Driver named(String name) {
+    return new CpuDriver();
+  }
+
+  @Override
+  public int idBytes() {
+    return 0;
+  }
+
+  @Override
+  public byte[] newId() {
+    return new byte[0];
+  }
+
+  @Override
+  public void checkUsable() {}
+
+  @Override
+  public Engine join(Mesh mesh, byte[] id, CommunicatorOptions options, Agreement agreement) {
+    return new CpuEngine(mesh, agreement);
+  }
+}

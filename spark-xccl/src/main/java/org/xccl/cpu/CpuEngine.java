@@ -1,0 +1,231 @@
+package org.xccl.cpu;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.OptionalInt;
+import org.xccl.ElementType;
+import org.xccl.ReduceOp;
+import org.xccl.XcclUnsupportedException;
+import org.xccl.memory.Allocation;
+import org.xccl.memory.Memory;
+import org.xccl.mesh.Mesh;
+import org.xccl.spi.Agreement;
+import org.xccl.spi.Call;
+import org.xccl.spi.Engine;
+import org.xccl.spi.Operation;
+import org.xccl.spi.Transfer;
+
+/** Chooses the algorithm for each call, from its size and from where the ranks are. */
+final class CpuEngine implements Engine {
+  /** How much of a buffer passes through the levels of a mixed layout at a time. */
+  private static final long LEVEL_BYTES = 4 << 20;
+
+  private final Mesh mesh;
+  private final Agreement agreement;
+  private final Reducer reducer;
+  private final Step step;
+  private final Scratch scratch = new Scratch();
+  private final DirectAllReduce direct;
+  private final HalfAverage halfAverage;
+  private final long[] starts;
+
+  /** Everyone, with each host's ranks side by side so that a ring enters each host once. */
+  private final Team all;
+
+  private final Team island;
+  private final Team leaders;
+  private final int[] positions;
+
+  CpuEngine(Mesh mesh, Agreement agreement) {
+    this.mesh = mesh;
+    this.agreement = agreement;
+    List<List<Integer>> islands = mesh.islands();
+    all =
+        new Team(islands.stream().flatMap(List::stream).toList(), mesh.rank(), islands.size() == 1);
+    island = new Team(mesh.island(), mesh.rank(), true);
+    leaders = new Team(islands.stream().map(ranks -> ranks.get(0)).toList(), mesh.rank(), false);
+    positions = new int[mesh.size()];
+    for (int position = 0; position < all.size(); position++) {
+      positions[all.rankAt(position)] = position;
+    }
+    starts = new long[mesh.size() + 1];
+    reducer = new Reducer(mesh.size());
+    step = new Step(mesh, reducer);
+    direct = new DirectAllReduce(step, reducer, island, mesh.peerMemory());
+    halfAverage = new HalfAverage(mesh.size());
+  }
+
+  @Override
+  public OptionalInt device() {
+    return OptionalInt.empty();
+  }
+
+  @Override
+  public String transport() {
+    return all.size() == 1
+        ? "none"
+        : all.local()
+            ? "shared memory"
+            : leaders.size() == all.size() ? "TCP" : "shared memory and TCP";
+  }
+
+  @Override
+  public void checkSupported(Call call) {}
+
+  @Override
+  public void checkReachable(Memory memory) {
+    if (memory.isDevice() && memory.bytes() > 0) {
+      throw new IllegalArgumentException(
+          "The cpu backend cannot use device memory. Use a device backend, or copy to the host.");
+    }
+  }
+
+  @Override
+  public boolean vote(Call call) {
+    return call.operation() == Operation.ALL_REDUCE
+        && call.bytes() >= DirectAllReduce.LEAST_BYTES
+        && all.local()
+        && call.send().sharedFile() != null
+        && call.recv().sharedFile() != null;
+  }
+
+  @Override
+  public boolean defers(Call call) {
+    return false;
+  }
+
+  @Override
+  public void run(Call call) {
+    if (call.operation().reduces()) {
+      if (call.type() == ElementType.FLOAT16 && call.op() == ReduceOp.AVG) {
+        halfAverage.run(call, this);
+        return;
+      }
+      reducer.select(call.type(), call.op());
+    }
+    switch (call.operation()) {
+      case ALL_REDUCE -> allReduce(call);
+      case BROADCAST ->
+          TreeBroadcast.run(
+              step,
+              all,
+              positions[call.root()],
+              call.root() == mesh.rank() ? call.send() : call.recv(),
+              0,
+              call.bytes());
+      case REDUCE -> reduce(call);
+      case ALL_GATHER, ALL_GATHER_VARYING -> allGather(call);
+      case REDUCE_SCATTER -> reduceScatter(call);
+      case ALL_TO_ALL, ALL_TO_ALL_VARYING, SEND_RECV -> {
+        copy(call.copies());
+        PairwiseExchange.run(mesh, reducer, call);
+      }
+      case BARRIER, FUSED_ALL_REDUCE ->
+          throw new IllegalStateException(call.operation() + " moves no data");
+    }
+  }
+
+  private void allReduce(Call call) {
+    if (vote(call) && agreement.await()) {
+      direct.run(call.send(), call.recv(), call.bytes());
+    } else {
+      allReduce(call.send(), call.recv(), call.bytes());
+    }
+  }
+
+  /**
+   * With several hosts, each reduces to its leader, the leaders all-reduce, and each passes it on.
+   */
+  private void allReduce(Memory send, Memory recv, long bytes) {
+    if (all.local()) {
+      allReduce(all, send, recv, 0, bytes);
+      return;
+    }
+    for (long at = 0; at < bytes; at += LEVEL_BYTES) {
+      long length = Math.min(LEVEL_BYTES, bytes - at);
+      if (island.size() > 1) {
+        TreeReduce.run(step, scratch, island, 0, send, recv, at, length);
+      }
+      if (island.me() == 0) {
+        allReduce(leaders, island.size() > 1 ? recv : send, recv, at, length);
+      }
+      TreeBroadcast.run(step, island, 0, recv, at, length);
+    }
+  }
+
+  private void allReduce(Team team, Memory send, Memory recv, long at, long bytes) {
+    if (bytes <= team.smallBytes() || team.size() == 1) {
+      ButterflyAllReduce.byDoubling(step, reducer, team, send, recv, at, bytes);
+    } else if (team.size() > 3 && bytes / team.size() < 4 * team.smallBytes()) {
+      ButterflyAllReduce.byHalving(step, reducer, team, send, recv, at, bytes);
+    } else {
+      RingAllReduce.run(step, reducer, team, send, recv, at, bytes);
+    }
+  }
+
+  private void reduce(Call call) {
+    TreeReduce.run(
+        step, scratch, all, positions[call.root()], call.send(), call.recv(), 0, call.bytes());
+    reducer.finish(call.recv(), 0, call.recv().bytes());
+  }
+
+  private void allGather(Call call) {
+    for (int rank = 0; rank < all.size(); rank++) {
+      long count = call.operation() == Operation.ALL_GATHER ? call.count() : call.counts()[rank];
+      starts[rank + 1] = starts[rank] + count * call.type().bytes();
+    }
+    if (isSmallForEach(call.recv().bytes())) {
+      BruckAllGather.run(step, scratch, all, call.send(), call.recv(), starts);
+    } else {
+      RingAllGather.run(step, all, call.send(), call.recv(), starts);
+    }
+  }
+
+  private void reduceScatter(Call call) {
+    long total = call.send().bytes();
+    if (all.size() == 1) {
+      allReduce(call.send(), call.recv(), total);
+    } else if (isSmallForEach(total)) {
+      Memory whole = scratch.area(1, total);
+      allReduce(call.send(), whole, total);
+      Memory.copy(whole, mesh.rank() * call.bytes(), call.recv(), 0, call.bytes());
+    } else {
+      RingReduceScatter.run(step, reducer, scratch, all, call.send(), call.recv(), call.bytes());
+    }
+  }
+
+  /** Whether a ring would spend its n - 1 rounds on too few bytes. */
+  private boolean isSmallForEach(long total) {
+    return all.size() > 3 && total <= Math.min(Scratch.BYTES, all.smallBytes() * all.size() / 2);
+  }
+
+  @Override
+  public Allocation allocate(long bytes) {
+    if (island.size() > 1
+        && bytes >= DirectAllReduce.LEAST_BYTES
+        && bytes <= Allocation.LARGEST_WINDOW) {
+      try {
+        return Allocation.shared(bytes, false);
+      } catch (IOException e) {
+        System.getLogger(CpuEngine.class.getName())
+            .log(System.Logger.Level.DEBUG, "Using private memory", e);
+      }
+    }
+    try {
+      return Allocation.offHeap(bytes);
+    } catch (OutOfMemoryError e) {
+      throw new XcclUnsupportedException(
+          "Cannot allocate " + bytes + " bytes off the heap: " + e.getMessage(), e);
+    }
+  }
+
+  @Override
+  public void copy(List<Transfer.Local> copies) {
+    for (Transfer.Local copy : copies) {
+      Memory.copy(copy.from(), 0, copy.to(), 0, copy.from().bytes());
+    }
+  }
+
+  @Override
+  public void close() {}
+}

@@ -1,0 +1,109 @@
+package org.xccl.cpu;
+
+import java.util.EnumMap;
+import java.util.Map;
+import org.xccl.ElementType;
+import org.xccl.ReduceOp;
+import org.xccl.memory.Memory;
+
+/** Applies the current call's op to memory of any kind, through a {@link Kernel}'s tiles. */
+final class Reducer {
+  private final int ranks;
+  private final Map<ElementType, Kernel> kernels = new EnumMap<>(ElementType.class);
+  private Kernel kernel = new FloatKernel();
+  private ElementType type = ElementType.FLOAT32;
+  private ReduceOp op = ReduceOp.SUM;
+  private boolean unifiesNaNs;
+
+  Reducer(int ranks) {
+    this.ranks = ranks;
+  }
+
+  void select(ElementType newType, ReduceOp newOp) {
+    if (newType != type) {
+      kernel = kernels.computeIfAbsent(newType, Reducer::kernelFor);
+      type = newType;
+    }
+    op = newOp;
+  }
+
+  private static Kernel kernelFor(ElementType type) {
+    return switch (type) {
+      case INT8, UINT8, BOOL -> new ByteKernel(type == ElementType.INT8);
+      case INT16, UINT16 -> new ShortKernel(type == ElementType.INT16);
+      case INT32, UINT32 -> new IntKernel(type == ElementType.INT32);
+      case INT64, UINT64 -> new LongKernel(type == ElementType.INT64);
+      case FLOAT16, BFLOAT16 -> new HalfKernel(type == ElementType.BFLOAT16);
+      case FLOAT32, COMPLEX64 -> new FloatKernel();
+      case FLOAT64, COMPLEX128 -> new DoubleKernel();
+    };
+  }
+
+  /** The size of the pieces that can be reduced on their own. */
+  int unit() {
+    return kernel.unit();
+  }
+
+  /**
+   * Makes every NaN result the same NaN. When both operands are NaN the processor keeps one of
+   * them, so two ranks that compute the same sum could otherwise end with different bits.
+   */
+  void unifyNaNs(boolean unify) {
+    unifiesNaNs = unify;
+  }
+
+  /** {@code into = first op second}. {@code into} may be either operand. */
+  void combine(
+      Memory first,
+      long firstAt,
+      Memory second,
+      long secondAt,
+      Memory into,
+      long intoAt,
+      long bytes) {
+    for (long at = 0; at < bytes; at += Kernel.TILE_BYTES) {
+      int length = (int) Math.min(Kernel.TILE_BYTES, bytes - at);
+      load(first, firstAt + at, length);
+      fold(second, secondAt + at, length);
+      if (unifiesNaNs) {
+        kernel.unifyNaNs(kernel.elements(length));
+      }
+      store(into, intoAt + at, length);
+    }
+  }
+
+  /** Turns a reduction over all ranks into the result, which for an average is a division. */
+  void finish(Memory memory, long memoryAt, long bytes) {
+    for (long at = 0; op == ReduceOp.AVG && at < bytes; at += Kernel.TILE_BYTES) {
+      int length = (int) Math.min(Kernel.TILE_BYTES, bytes - at);
+      load(memory, memoryAt + at, length);
+      finishTile(length);
+      store(memory, memoryAt + at, length);
+    }
+  }
+
+  void load(Memory from, long at, int bytes) {
+    Memory.copy(from, at, kernel.result(), 0, bytes);
+  }
+
+  void fold(Memory from, long at, int bytes) {
+    Memory.copy(from, at, kernel.operand(), 0, bytes);
+    int count = kernel.elements(bytes);
+    switch (op) {
+      case SUM, AVG -> kernel.sum(count);
+      case PRODUCT -> kernel.product(count);
+      case MAX -> kernel.max(count);
+      case MIN -> kernel.min(count);
+    }
+  }
+
+  void finishTile(int bytes) {
+    if (op == ReduceOp.AVG) {
+      kernel.divide(kernel.elements(bytes), ranks);
+    }
+  }
+
+  void store(Memory into, long at, int bytes) {
+    Memory.copy(kernel.result(), 0, into, at, bytes);
+  }
+}

@@ -1,0 +1,318 @@
+package org.xccl.match;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.xccl.XcclException;
+import org.xccl.mesh.Failure;
+import org.xccl.mesh.Lifeline;
+import org.xccl.mesh.Link;
+import org.xccl.mesh.Mesh;
+import org.xccl.mesh.Watch;
+import org.xccl.spi.Agreement;
+import org.xccl.spi.Call;
+import org.xccl.spi.Operation;
+
+/**
+ * Compares each call with the other ranks' on links of its own, while the backend moves the data,
+ * so agreement adds little latency. It takes calls strictly in order, and never blocks outside
+ * {@link #await}.
+ *
+ * <p>A collective is compared by the {@link Schedule}. A send or receive is compared with its peer.
+ * Ranks whose sends and receives wait for each other in a circle are found by passing a probe along
+ * the waits: one that returns to a rank still in the same wait proves a deadlock.
+ */
+public final class CallMatcher implements Agreement, Watch.Chore {
+  private static final long PROBE_PERIOD_NANOS = 200_000_000;
+
+  private record Round(List<Correspondent> to, List<Correspondent> from) {}
+
+  /** A send or receive that its peer has not answered. */
+  private record Open(Correspondent with, Header header) {}
+
+  /** A call behind the one being matched: a collective, or sends and receives. */
+  private record Queued(@Nullable Header collective, List<Open> transfers) {}
+
+  private final Mesh mesh;
+  private final Lifeline lifeline;
+  private final Watch watch;
+  private final @Nullable Correspondent[] peers;
+  private final Round[] rounds;
+  private final Deque<Queued> queue = new ArrayDeque<>();
+
+  /** How many collectives have been announced. */
+  private long collectives;
+
+  // The collective being matched, or the last one.
+  private final Header current = new Header();
+  private int round;
+  private int heard;
+
+  private List<Open> open = new ArrayList<>();
+  private @Nullable Open firstTransfer;
+  private final Set<Correspondent> unflushed = new LinkedHashSet<>();
+  private @Nullable Correspondent awaited;
+
+  /** Counts the calls that have begun to be matched, and so names the present wait. */
+  private long wait;
+
+  private long timedWait = -1;
+  private long waitingSince;
+  private long lastProbe;
+
+  public CallMatcher(Mesh mesh) {
+    this.mesh = mesh;
+    lifeline = mesh.lifeline();
+    watch = mesh.watch();
+    peers = new Correspondent[mesh.size()];
+    rounds =
+        Schedule.of(mesh).stream()
+            .map(each -> new Round(peers(each.to()), peers(each.from())))
+            .toArray(Round[]::new);
+    round = rounds.length;
+  }
+
+  private List<Correspondent> peers(List<Integer> ranks) {
+    return ranks.stream().map(this::peer).toList();
+  }
+
+  private Correspondent peer(int rank) {
+    Correspondent known = peers[rank];
+    if (known == null) {
+      known = new Correspondent(mesh, rank);
+      peers[rank] = known;
+    }
+    return known;
+  }
+
+  public void announce(Call call, boolean vote) {
+    Operation operation = call.operation();
+    if (operation != Operation.SEND_RECV) {
+      if (isSettled()) {
+        current.describe(call, collectives++, vote);
+        startCollective();
+      } else {
+        queue.add(new Queued(new Header().describe(call, collectives++, vote), List.of()));
+        advance();
+      }
+    }
+    if (operation == Operation.SEND_RECV || operation == Operation.ALL_TO_ALL_VARYING) {
+      List<Open> transfers = new ArrayList<>();
+      call.transfers()
+          .forEach(
+              transfer ->
+                  transfers.add(new Open(peer(transfer.peer()), Header.of(transfer, collectives))));
+      queue.add(new Queued(null, transfers));
+      advance();
+    }
+  }
+
+  @Override
+  public boolean await() {
+    advance();
+    watch.progressed();
+    while (!isSettled()) {
+      watch.idle(awaited());
+    }
+    return current.vote();
+  }
+
+  /** Whether every announced call is known to match. */
+  public boolean isSettled() {
+    return round == rounds.length && open.isEmpty() && unflushed.isEmpty() && queue.isEmpty();
+  }
+
+  public @Nullable Link awaited() {
+    return awaited == null || isSettled() ? null : awaited.inbound();
+  }
+
+  /** When this method first saw the present wait. */
+  public long waitingSince() {
+    if (timedWait != wait) {
+      timedWait = wait;
+      waitingSince = System.nanoTime();
+      lastProbe = waitingSince;
+    }
+    return waitingSince;
+  }
+
+  @Override
+  public void advance() {
+    while (true) {
+      if (!unflushed.isEmpty()) {
+        unflushed.removeIf(Correspondent::flush);
+      }
+      if (!advanceCollective() || !advanceTransfers() || queue.isEmpty()) {
+        return;
+      }
+      Queued next = queue.remove();
+      if (next.collective != null) {
+        current.copyFrom(next.collective);
+        startCollective();
+      } else {
+        wait++;
+        open = next.transfers;
+        firstTransfer = open.isEmpty() ? null : open.get(0);
+        open.forEach(transfer -> post(transfer.with, transfer.header));
+      }
+    }
+  }
+
+  private void startCollective() {
+    wait++;
+    firstTransfer = null;
+    enterRound(0);
+  }
+
+  private void enterRound(int next) {
+    round = next;
+    heard = 0;
+    if (round < rounds.length) {
+      List<Correspondent> to = rounds[round].to;
+      for (int i = 0; i < to.size(); i++) {
+        post(to.get(i), current);
+      }
+    }
+  }
+
+  private void post(Correspondent to, Header header) {
+    to.post(header);
+    if (!to.flush()) {
+      unflushed.add(to);
+      awaited = to;
+    }
+  }
+
+  private boolean advanceCollective() {
+    while (round < rounds.length) {
+      List<Correspondent> from = rounds[round].from;
+      for (; heard < from.size(); heard++) {
+        Correspondent sender = from.get(heard);
+        Header theirs = sender.read();
+        if (theirs == null) {
+          sender.checkAlive();
+          awaited = sender;
+          return false;
+        }
+        if (!theirs.isSameCollective(current)) {
+          throw mismatch(current, sender, theirs);
+        }
+        current.addVote(theirs);
+        sender.takeCollective();
+      }
+      enterRound(round + 1);
+    }
+    return true;
+  }
+
+  private boolean advanceTransfers() {
+    if (!open.isEmpty()) {
+      // Reading first makes every transfer see the same arrivals, which keeps their order.
+      open.forEach(transfer -> transfer.with.read());
+      open.removeIf(this::isAnswered);
+      if (!open.isEmpty()) {
+        firstTransfer = open.get(0);
+        awaited = firstTransfer.with;
+      }
+    }
+    return open.isEmpty();
+  }
+
+  private boolean isAnswered(Open transfer) {
+    Header answer = transfer.with.takeAnswerTo(transfer.header.isSend());
+    if (answer == null) {
+      Header passedBy = transfer.with.collective();
+      if (passedBy != null) {
+        throw mismatch(transfer.header, transfer.with, passedBy);
+      }
+      transfer.with.checkAlive();
+      return false;
+    }
+    if (!answer.carriesSameData(transfer.header)) {
+      throw mismatch(transfer.header, transfer.with, answer);
+    }
+    return true;
+  }
+
+  /** Looks for peers that wait for this rank in a call that it has passed by. */
+  @Override
+  public void patrol() {
+    watch.checkPresent(awaited());
+    for (int rank = 0; rank < peers.length; rank++) {
+      if (rank != mesh.rank() && mesh.hasCallsFrom(rank)) {
+        Correspondent peer = peer(rank);
+        peer.read();
+        Header theirs = peer.unanswered();
+        if (round < rounds.length && theirs != null && theirs.index() <= current.index()) {
+          throw mismatch(current, peer, theirs);
+        }
+      }
+    }
+    advance();
+    if (!open.isEmpty()) {
+      chaseProbes();
+    }
+  }
+
+  private void chaseProbes() {
+    Open blocked = open.get(0);
+    for (Correspondent peer : peers) {
+      for (Header probe; peer != null && (probe = peer.takeProbe()) != null; ) {
+        Header theirs = requireNonNull(peer.unanswered());
+        if (probe.root() == mesh.rank() && probe.count() == wait) {
+          throw lifeline.fail(
+              Failure.Kind.MISMATCH,
+              "Ranks wait for each other in a circle of "
+                  + (probe.hops() + 1)
+                  + ": "
+                  + sides(blocked.header, blocked.with.peer(), peer, theirs)
+                  + " Put sends and receives that belong together in one group().",
+              null);
+        }
+        if (probe.hops() < peers.length) {
+          post(blocked.with, Header.probe(probe.root(), probe.count(), probe.hops() + 1));
+        }
+      }
+    }
+    waitingSince();
+    if (System.nanoTime() - lastProbe > PROBE_PERIOD_NANOS && unflushed.isEmpty()) {
+      lastProbe = System.nanoTime();
+      post(blocked.with, Header.probe(mesh.rank(), wait, 0));
+    }
+  }
+
+  private XcclException mismatch(Header mine, Correspondent peer, Header theirs) {
+    String which = mine.isCollective() ? "call " + (mine.index() + 1) : "a message";
+    return lifeline.fail(
+        Failure.Kind.MISMATCH,
+        "Ranks disagree on " + which + ": " + sides(mine, peer.peer(), peer, theirs),
+        null);
+  }
+
+  private String sides(Header mine, int myPeer, Correspondent other, Header theirs) {
+    String me = lifeline.name() + " called " + mine.spell(myPeer);
+    String them = lifeline.nameOf(other.peer()) + " called " + theirs.spell(mesh.rank());
+    return (mesh.rank() < other.peer() ? me + ", " + them : them + ", " + me) + ".";
+  }
+
+  /** What this rank is doing. Other threads call it, so it may be a moment out of date. */
+  public String describe(boolean inCall) {
+    boolean waiting = inCall || !isSettled();
+    Open transfer = firstTransfer;
+    if (waiting && transfer != null) {
+      return "in " + transfer.header.spell(transfer.with.peer());
+    }
+    if (waiting && collectives > 0) {
+      return "in call " + (current.index() + 1) + ", " + current.spell(0);
+    }
+    return collectives == 0
+        ? "yet to make its first collective call"
+        : "busy elsewhere since call " + collectives;
+  }
+}

@@ -1,0 +1,139 @@
+package org.xccl.match;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+import org.xccl.mesh.Link;
+import org.xccl.mesh.LinkBroken;
+import org.xccl.mesh.Mesh;
+
+/** The headers that pass between this rank and one peer. Nothing here blocks. */
+final class Correspondent {
+  private static final int MOST_PROBES = 64;
+
+  private final int peer;
+  private final Link out;
+  private final Link in;
+  private final Header incoming = new Header();
+  private final Deque<Header> outbox = new ArrayDeque<>();
+  private int sentBytes;
+  private int receivedBytes;
+
+  // What the peer has announced and this rank has not yet answered.
+  private final Deque<Header> sends = new ArrayDeque<>();
+  private final Deque<Header> recvs = new ArrayDeque<>();
+  private final Deque<Header> probes = new ArrayDeque<>();
+
+  private @Nullable LinkBroken end;
+
+  Correspondent(Mesh mesh, int peer) {
+    this.peer = peer;
+    this.out = mesh.callsTo(peer);
+    this.in = mesh.callsFrom(peer);
+  }
+
+  int peer() {
+    return peer;
+  }
+
+  Link inbound() {
+    return in;
+  }
+
+  /** Sends a header, which the caller may change afterwards. */
+  void post(Header header) {
+    if (!outbox.isEmpty() || !push(header)) {
+      outbox.add(new Header().copyFrom(header));
+    }
+  }
+
+  /** Returns whether all that was posted has left. */
+  boolean flush() {
+    while (!outbox.isEmpty() && push(outbox.element())) {
+      outbox.remove();
+    }
+    return outbox.isEmpty();
+  }
+
+  private boolean push(Header header) {
+    try {
+      sentBytes += (int) out.send(header.memory(), sentBytes, Header.BYTES - sentBytes);
+    } catch (LinkBroken e) {
+      if (!header.isProbe()) {
+        throw e;
+      }
+      sentBytes = Header.BYTES; // the peer may have answered and left, which is no fault
+    }
+    if (sentBytes < Header.BYTES) {
+      return false;
+    }
+    sentBytes = 0;
+    return true;
+  }
+
+  /** Files what has arrived, up to the next collective's header, which it returns but leaves. */
+  @Nullable Header read() {
+    while (true) {
+      if (receivedBytes < Header.BYTES) {
+        receive();
+        if (receivedBytes < Header.BYTES) {
+          return null;
+        }
+      }
+      if (incoming.isCollective()) {
+        return incoming;
+      }
+      // A probe counts only while its sender is waiting for this rank.
+      if (!incoming.isProbe() || (unanswered() != null && probes.size() < MOST_PROBES)) {
+        (incoming.isProbe() ? probes : incoming.isSend() ? sends : recvs)
+            .add(new Header().copyFrom(incoming));
+      }
+      receivedBytes = 0;
+    }
+  }
+
+  private void receive() {
+    try {
+      if (end == null) {
+        receivedBytes +=
+            (int) in.receive(incoming.memory(), receivedBytes, Header.BYTES - receivedBytes);
+      }
+    } catch (LinkBroken e) {
+      end = e;
+    }
+  }
+
+  /** Throws if no more can arrive. For a caller that needs more. */
+  void checkAlive() {
+    if (end != null) {
+      throw end;
+    }
+  }
+
+  /** What {@link #read} last returned. */
+  @Nullable Header collective() {
+    return receivedBytes == Header.BYTES ? incoming : null;
+  }
+
+  void takeCollective() {
+    receivedBytes = 0;
+  }
+
+  /** Takes the peer's oldest header that answers a send, or a receive. */
+  @Nullable Header takeAnswerTo(boolean send) {
+    Header answer = (send ? recvs : sends).poll();
+    if (answer != null) {
+      probes.clear();
+    }
+    return answer;
+  }
+
+  /** The peer's oldest send or receive that this rank has not answered. */
+  @Nullable Header unanswered() {
+    return sends.isEmpty() ? recvs.peek() : sends.peek();
+  }
+
+  @Nullable Header takeProbe() {
+    return probes.poll();
+  }
+}

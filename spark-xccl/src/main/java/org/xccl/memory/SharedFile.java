@@ -1,0 +1,139 @@
+package org.xccl.memory;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.security.SecureRandom;
+import java.util.Optional;
+
+/**
+ * A mapped file in {@code /dev/shm} that has no name. It is unlinked before it gets a size, so a
+ * killed process leaves no memory behind, and peers open it through {@code /proc/PID/fd}, which the
+ * kernel allows only to the same user.
+ */
+public final class SharedFile {
+  private static final Path FOLDER = Path.of("/dev/shm");
+  private static final SecureRandom TOKENS = new SecureRandom();
+  private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(256 << 10);
+  private static final long PID = ProcessHandle.current().pid();
+
+  /**
+   * What another process needs to map a file.
+   *
+   * @param token the random part of its former name, which tells it from a later use of {@code fd}
+   */
+  public record Handle(long pid, long fd, long token, long bytes) {
+    public static final int LONGS = 4;
+
+    public static Handle read(long[] words, int at) {
+      return new Handle(words[at], words[at + 1], words[at + 2], words[at + 3]);
+    }
+
+    public void write(long[] words, int at) {
+      words[at] = pid;
+      words[at + 1] = fd;
+      words[at + 2] = token;
+      words[at + 3] = bytes;
+    }
+
+    private Path link() {
+      return Path.of("/proc/" + pid + "/fd/" + fd);
+    }
+  }
+
+  private final RandomAccessFile file;
+  private final ByteBuffer mapping;
+  private final Handle handle;
+
+  private SharedFile(RandomAccessFile file, ByteBuffer mapping, Handle handle) {
+    this.file = file;
+    this.mapping = mapping;
+    this.handle = handle;
+  }
+
+  static SharedFile create(long bytes) throws IOException {
+    if (bytes > FOLDER.toFile().getUsableSpace()) {
+      throw new IOException(FOLDER + " has no room for " + bytes + " bytes");
+    }
+    long token = TOKENS.nextLong();
+    Path path = Files.createTempFile(FOLDER, prefix(token), "");
+    RandomAccessFile file;
+    try {
+      file = new RandomAccessFile(path.toFile(), "rw");
+    } finally {
+      Files.delete(path);
+    }
+    try {
+      // Touching a page that the file system cannot back is a bus error; writing reserves it.
+      FileChannel channel = file.getChannel();
+      for (long done = 0; done < bytes; ) {
+        done += channel.write(ZEROS.slice(0, (int) Math.min(ZEROS.capacity(), bytes - done)));
+      }
+      Handle handle = new Handle(PID, RawMemory.numberOf(file.getFD()), token, bytes);
+      return new SharedFile(file, channel.map(FileChannel.MapMode.READ_WRITE, 0, bytes), handle);
+    } catch (IOException e) {
+      file.close();
+      throw e;
+    }
+  }
+
+  static ByteBuffer map(Handle handle) throws IOException {
+    if (!Files.readSymbolicLink(handle.link()).toString().contains(prefix(handle.token()))) {
+      throw new IOException(handle.link() + " is not the shared memory that was announced");
+    }
+    try (FileChannel channel =
+        FileChannel.open(handle.link(), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+      return channel.map(FileChannel.MapMode.READ_WRITE, 0, handle.bytes());
+    }
+  }
+
+  /** Names the set of processes that can reach each other's files; empty where none can. */
+  public static Optional<String> realm() {
+    try {
+      return Optional.of(
+          Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip()
+              + Files.readSymbolicLink(Path.of("/proc/self/ns/pid"))
+              + Files.readSymbolicLink(Path.of("/proc/self/ns/mnt"))
+              + System.getProperty("user.name"));
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+
+  public Handle handle() {
+    return handle;
+  }
+
+  /** Where in the file a slice of its mapping starts. */
+  public long positionOf(Memory slice) {
+    return slice.address() - RawMemory.offsetOf(mapping);
+  }
+
+  ByteBuffer mapping() {
+    return mapping;
+  }
+
+  /**
+   * Closes the file. With {@code dropPages} its pages go back at once, whoever still maps them, and
+   * read as zeros from then on.
+   */
+  void close(boolean dropPages) {
+    try (file) {
+      if (dropPages) {
+        file.setLength(0);
+        file.setLength(handle.bytes());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static String prefix(long token) {
+    return "xccl-" + Long.toHexString(token) + "-";
+  }
+}

@@ -1,0 +1,139 @@
+package org.xccl.mesh;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
+import java.security.MessageDigest;
+import java.security.SecureRandom;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Both ends of a new connection prove that they know the secret. It never blocks, and reads only
+ * messages of fixed size, so a stranger costs a few bytes of memory and nothing else.
+ *
+ * <pre>
+ * listener → dialer   magic, challenge
+ * dialer → listener   hello, challenge, proof of both challenges and the hello
+ * listener → dialer   its own proof of the same
+ * </pre>
+ */
+final class Handshake {
+  private static final int MAGIC = 0x58434301; // "XCC" and the protocol's version
+  private static final int CHALLENGE_BYTES = 16;
+  private static final int GREETING_BYTES = Integer.BYTES + CHALLENGE_BYTES;
+  private static final int CLAIM_BYTES = Hello.BYTES + CHALLENGE_BYTES;
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  private final ByteChannel channel;
+  private final Secret secret;
+  private final byte[] greeting = new byte[GREETING_BYTES];
+  private final byte[] claim = new byte[CLAIM_BYTES];
+  private final Deque<Step> steps = new ArrayDeque<>();
+  private @Nullable Hello hello;
+
+  private interface Step {
+    /** Returns false if it must wait for the network. */
+    boolean advance() throws IOException;
+  }
+
+  private Handshake(ByteChannel channel, Secret secret) {
+    this.channel = channel;
+    this.secret = secret;
+  }
+
+  static Handshake asDialer(ByteChannel channel, Secret secret, Hello hello) {
+    Handshake self = new Handshake(channel, secret);
+    self.hello = hello;
+    ByteBuffer claim = ByteBuffer.wrap(self.claim);
+    hello.write(claim);
+    claim.put(challenge());
+    self.receive(self.greeting);
+    self.steps.add(self::checkMagic);
+    self.send(
+        () ->
+            ByteBuffer.allocate(CLAIM_BYTES + Secret.PROOF_BYTES)
+                .put(self.claim)
+                .put(self.proof("dialer"))
+                .array());
+    self.expectProof("listener");
+    return self;
+  }
+
+  static Handshake asListener(ByteChannel channel, Secret secret) {
+    Handshake self = new Handshake(channel, secret);
+    ByteBuffer.wrap(self.greeting).putInt(MAGIC).put(challenge());
+    self.send(() -> self.greeting);
+    self.receive(self.claim);
+    self.expectProof("dialer");
+    self.send(() -> self.proof("listener"));
+    return self;
+  }
+
+  /** Does what it can now. Returns the proven hello once the handshake is complete. */
+  @Nullable Hello advance() throws IOException {
+    while (!steps.isEmpty()) {
+      if (!steps.element().advance()) {
+        return null;
+      }
+      steps.remove();
+    }
+    return hello != null ? hello : Hello.read(ByteBuffer.wrap(claim));
+  }
+
+  private boolean checkMagic() throws ProtocolException {
+    if (ByteBuffer.wrap(greeting).getInt() != MAGIC) {
+      throw new ProtocolException("the other end is not this version of spark-xccl");
+    }
+    return true;
+  }
+
+  private void send(Supplier<byte[]> message) {
+    steps.add(
+        () -> {
+          // A new socket's buffer takes a message this small whole, so a retry starts over.
+          return channel.write(ByteBuffer.wrap(message.get())) > 0;
+        });
+  }
+
+  private void receive(byte[] message) {
+    ByteBuffer buffer = ByteBuffer.wrap(message);
+    steps.add(
+        () -> {
+          int read;
+          do {
+            read = channel.read(buffer);
+          } while (read > 0 && buffer.hasRemaining());
+          if (read < 0) {
+            throw new EOFException("the other end hung up during the handshake");
+          }
+          return !buffer.hasRemaining();
+        });
+  }
+
+  private void expectProof(String role) {
+    byte[] proof = new byte[Secret.PROOF_BYTES];
+    receive(proof);
+    steps.add(
+        () -> {
+          if (!MessageDigest.isEqual(proof, proof(role))) {
+            throw new ProtocolException("the other end does not hold this unique id");
+          }
+          return true;
+        });
+  }
+
+  private byte[] proof(String role) {
+    return secret.prove(role, greeting, claim);
+  }
+
+  private static byte[] challenge() {
+    byte[] bytes = new byte[CHALLENGE_BYTES];
+    RANDOM.nextBytes(bytes);
+    return bytes;
+  }
+}

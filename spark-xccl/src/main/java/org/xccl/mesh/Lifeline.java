@@ -1,0 +1,258 @@
+package org.xccl.mesh;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.xccl.XcclException;
+
+/**
+ * A rank's connection to the {@link Hub}. It holds the communicator's failure, and makes sure that
+ * all ranks report the same first cause.
+ */
+public final class Lifeline {
+  /** How long a rank waits for the hub's account of a problem before it gives its own. */
+  private static final Duration VERDICT_TIME = Duration.ofSeconds(1);
+
+  private static final Duration ROLL_CALL_TIME = Duration.ofSeconds(3);
+
+  private final int rank;
+  private final String name;
+  private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
+  private final Queue<List<String>> tables = new ConcurrentLinkedQueue<>();
+  private final Set<Integer> left = ConcurrentHashMap.newKeySet();
+  private final CountDownLatch dismissed = new CountDownLatch(1);
+  private volatile @Nullable NoteChannel hub;
+  private volatile @Nullable InetAddress localAddress;
+  private volatile List<Card> cards = List.of();
+  private volatile boolean joined;
+  private volatile boolean hubGone;
+  private volatile Supplier<String> activity = () -> "joining";
+  private volatile Runnable onFailure = () -> {};
+
+  Lifeline(int rank, String name) {
+    this.rank = rank;
+    this.name = name;
+  }
+
+  static Failure death(int rank, String name) {
+    return new Failure(
+        Failure.Kind.PEER_LOST,
+        rank,
+        "Lost " + name + ": its process ended, or its connection broke.");
+  }
+
+  void connect(EventLoop loop, Switchboard switchboard, Ticket ticket, int size) {
+    switchboard.dial(
+        ticket.hub(),
+        new Hello(Hello.Lane.HUB, rank, Hello.HUB),
+        connection -> {
+          NoteChannel channel = new NoteChannel(connection);
+          channel.send(new Note(Note.Kind.JOIN, rank, Integer.toString(size), name));
+          hub = channel;
+          localAddress = connection.socket().socket().getLocalAddress();
+          channel.read(loop, this::handle, () -> hubEnded(ticket.hubProcess()));
+        },
+        e ->
+            fail(
+                Failure.Kind.PEER_LOST,
+                name
+                    + " cannot reach the maker of its unique id at "
+                    + ticket.hub()
+                    + " ("
+                    + e.getMessage()
+                    + "). The id has been used or has expired, that process has ended, or the"
+                    + " address is not reachable from here.",
+                e));
+  }
+
+  private void handle(Note note) {
+    switch (note.kind()) {
+      case SHARE -> tables.add(note.words());
+      case FAIL -> record(Failure.of(note));
+      case ROLL_CALL -> send(new Note(Note.Kind.ROLL_CALL, rank, activity.get()));
+      case LEAVE -> {
+        left.add(note.rank());
+        if (note.rank() == rank) {
+          dismissed.countDown();
+        }
+      }
+      case JOIN, TIMEOUT -> throw new IllegalStateException("The hub sent " + note.kind());
+    }
+  }
+
+  /** The hub lives in some process. If an open rank lived there too, that rank is dead. */
+  private void hubEnded(long hubProcess) {
+    for (Card card : cards) {
+      if (card.process() == hubProcess && !left.contains(card.rank())) {
+        record(death(card.rank(), card.name()));
+      }
+    }
+    if (!joined) {
+      record(death(rank, "the maker of the unique id"));
+    }
+    hubGone = true;
+    dismissed.countDown();
+  }
+
+  /** The address from which this rank reached the hub; null until it has. */
+  @Nullable InetAddress localAddress() {
+    return localAddress;
+  }
+
+  void share(List<String> words) {
+    send(new Note(Note.Kind.SHARE, rank, words));
+  }
+
+  @Nullable List<String> pollTable() {
+    return tables.poll();
+  }
+
+  void know(List<Card> everyone) {
+    cards = everyone;
+  }
+
+  void markJoined() {
+    joined = true;
+  }
+
+  /** How errors name a rank. */
+  public String nameOf(int someRank) {
+    return someRank == rank
+        ? name
+        : someRank < cards.size() ? cards.get(someRank).name() : "rank " + someRank;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  /** Sets what this rank answers when asked what it is doing, such as "in call 3, barrier()". */
+  public void describeWith(Supplier<String> describer) {
+    activity = describer;
+  }
+
+  /** Sets what runs, on whichever thread notices, when the communicator fails. */
+  public void onFailure(Runnable listener) {
+    onFailure = listener;
+  }
+
+  public @Nullable Failure failure() {
+    return failure.get();
+  }
+
+  /**
+   * Fails the communicator on every rank. Returns the first failure, which may be an earlier one.
+   */
+  public XcclException fail(Failure.Kind kind, String message, @Nullable Throwable cause) {
+    Failure mine = new Failure(kind, rank, message, cause);
+    if (failure.get() == null) {
+      send(mine.toNote());
+    }
+    return record(mine).toException();
+  }
+
+  private Failure record(Failure candidate) {
+    Failure earlier = failure.compareAndExchange(null, candidate);
+    if (earlier != null) {
+      return earlier;
+    }
+    onFailure.run();
+    return candidate;
+  }
+
+  /** Reports a passed deadline, after asking the hub who is late. */
+  XcclException timeOut(Duration waited, @Nullable Link awaited) {
+    String complaint =
+        "Timed out: "
+            + name
+            + " waited "
+            + Durations.spell(waited)
+            + (awaited == null ? "" : " for " + nameOf(awaited.peer()))
+            + " while "
+            + activity.get()
+            + ".";
+    send(new Note(Note.Kind.TIMEOUT, rank, complaint));
+    awaitVerdict(ROLL_CALL_TIME, () -> hub == null);
+    return fail(
+        Failure.Kind.TIMEOUT,
+        complaint + " The process that made the unique id" + hubRank() + " does not answer.",
+        null);
+  }
+
+  private String hubRank() {
+    return cards.stream()
+        .filter(Card::hostsHub)
+        .findFirst()
+        .map(card -> ", that of " + card.name() + ",")
+        .orElse("");
+  }
+
+  /** Reports that nothing more will come from a peer, with the reason if the hub knows it. */
+  XcclException lose(int peer, @Nullable IOException cause) {
+    awaitVerdict(VERDICT_TIME, () -> left.contains(peer));
+    if (left.contains(peer)) {
+      return fail(
+          Failure.Kind.MISMATCH,
+          "Ranks disagree: "
+              + nameOf(peer)
+              + " finished and closed its communicator, while "
+              + name
+              + " is "
+              + activity.get()
+              + ".",
+          null);
+    }
+    return fail(
+        Failure.Kind.PEER_LOST,
+        name
+            + " lost its link to "
+            + nameOf(peer)
+            + (cause == null ? "" : " (" + cause.getMessage() + ")")
+            + " while "
+            + activity.get()
+            + ".",
+        cause);
+  }
+
+  /** Whether a peer is known to have ended. Without a hub, a process on this host can be asked. */
+  boolean isGone(int peer) {
+    return left.contains(peer) || (hubGone && cards.get(peer).hasExitedBeside(cards.get(rank)));
+  }
+
+  private void awaitVerdict(Duration patience, BooleanSupplier settled) {
+    long start = System.nanoTime();
+    while (failure.get() == null
+        && !hubGone
+        && !settled.getAsBoolean()
+        && System.nanoTime() - start < patience.toNanos()) {
+      LockSupport.parkNanos(200_000);
+    }
+  }
+
+  /** Says goodbye, and waits until the other ranks have been told that this is no crash. */
+  void leave() {
+    if (hub != null) {
+      send(new Note(Note.Kind.LEAVE, rank));
+      Waits.uninterruptibly(
+          dismissed, failure.get() == null ? ROLL_CALL_TIME : Duration.ofMillis(100));
+    }
+  }
+
+  private void send(Note note) {
+    NoteChannel channel = hub;
+    if (channel != null) {
+      channel.send(note);
+    }
+  }
+}

@@ -1,0 +1,295 @@
+package org.xccl.mesh;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.xccl.CommunicatorOptions;
+import org.xccl.XcclException;
+import org.xccl.memory.SharedFile;
+
+/** One rank's links to all the others: shared memory where two can share it, and TCP elsewhere. */
+public final class Mesh {
+  private final int rank;
+  private final int size;
+  private final Lifeline lifeline;
+  private final Watch watch;
+  private final EventLoop loop;
+  private final Switchboard switchboard;
+  private final PeerMemory peerMemory;
+
+  // Peers may dial as soon as they have the table, so the loop's thread makes links too.
+  private final AtomicReferenceArray<@Nullable Link> data;
+  private final AtomicReferenceArray<@Nullable Link> callsTo;
+  private final AtomicReferenceArray<@Nullable Link> callsFrom;
+
+  private List<Card> cards = List.of();
+  private List<List<Integer>> islands = List.of();
+  private @Nullable Segments segments;
+  private TcpLink.@Nullable Staging staging;
+
+  private Mesh(Ticket ticket, int size, int rank, CommunicatorOptions options) throws IOException {
+    this.rank = rank;
+    this.size = size;
+    String name = "rank " + rank + options.label().map(label -> " (" + label + ")").orElse("");
+    lifeline = new Lifeline(rank, name);
+    watch = new Watch(lifeline, options.startTimeout(), options.cancelled());
+    loop =
+        EventLoop.start(
+            "rank-" + rank,
+            crash ->
+                lifeline.fail(
+                    Failure.Kind.BACKEND,
+                    "The network thread of " + name + " failed: " + crash,
+                    crash));
+    switchboard = new Switchboard(loop, ticket.secret());
+    peerMemory = new PeerMemory(size);
+    data = new AtomicReferenceArray<>(size);
+    callsTo = new AtomicReferenceArray<>(size);
+    callsFrom = new AtomicReferenceArray<>(size);
+  }
+
+  /** Starts to join. The caller must {@link #meet} next, and {@link #close} whatever happens. */
+  public static Mesh open(Ticket ticket, int size, int rank, CommunicatorOptions options) {
+    try {
+      Mesh mesh = new Mesh(ticket, size, rank, options);
+      mesh.lifeline.connect(mesh.loop, mesh.switchboard, ticket, size);
+      return mesh;
+    } catch (IOException e) {
+      throw new XcclException("Rank " + rank + " cannot open a socket: " + e.getMessage(), e);
+    }
+  }
+
+  /** Waits until this rank is connected to the hub, so that its failures reach the others. */
+  public InetAddress awaitHub() {
+    return await(lifeline::localAddress);
+  }
+
+  /** Swaps cards with every rank, and sets up shared memory. */
+  public void meet(Ticket ticket, CommunicatorOptions options) throws IOException {
+    InetAddress address = options.address().orElse(awaitHub());
+    int port = switchboard.listen(options.bindAddress().orElse(address), options, this::accepted);
+    Card mine =
+        new Card(
+            rank,
+            lifeline.name(),
+            options.host().orElse(address.getHostAddress()),
+            options.sharedMemory() ? SharedFile.realm().orElse("") : "",
+            ProcessHandle.current().pid(),
+            Ticket.THIS_PROCESS,
+            Ticket.THIS_PROCESS == ticket.hubProcess(),
+            new InetSocketAddress(address, port));
+    List<List<String>> table = gather(mine.toWords());
+    cards = IntStream.range(0, size).mapToObj(peer -> Card.of(peer, table.get(peer))).toList();
+    lifeline.know(cards);
+    // Ranks that only claim different hosts still compete for one machine's cores.
+    watch.shareCoresWith(
+        (int) cards.stream().filter(card -> card.address().getAddress().equals(address)).count());
+    shareMemory();
+    lifeline.markJoined();
+  }
+
+  /** A host's ranks share memory only if every one of them can; otherwise each is an island. */
+  private void shareMemory() {
+    List<Integer> local = neighbours(rank);
+    Segments candidate = new Segments(local.size(), local.indexOf(rank));
+    segments = candidate;
+    long[] words = new long[SharedFile.Handle.LONGS];
+    boolean works = local.size() > 1 && attempt(() -> candidate.create().write(words, 0));
+    List<List<String>> handles = gather(Arrays.stream(words).mapToObj(Long::toString).toList());
+    for (int i = 0; works && i < local.size(); i++) {
+      int index = i;
+      long[] theirs = handles.get(local.get(i)).stream().mapToLong(Long::parseLong).toArray();
+      works = attempt(() -> candidate.attach(index, SharedFile.Handle.read(theirs, 0)));
+    }
+    List<List<String>> verdicts = gather(List.of(Boolean.toString(works)));
+    Set<List<Integer>> found = new LinkedHashSet<>();
+    for (int peer = 0; peer < size; peer++) {
+      List<Integer> group = neighbours(peer);
+      boolean shares =
+          group.stream().allMatch(member -> Boolean.parseBoolean(verdicts.get(member).get(0)));
+      found.add(shares ? group : List.of(peer));
+    }
+    islands = List.copyOf(found);
+    if (island().size() == 1) {
+      candidate.close();
+      return;
+    }
+    for (int i = 0; i < local.size(); i++) {
+      int peer = local.get(i);
+      if (peer != rank) {
+        data.set(peer, candidate.link(i, peer, Hello.Lane.DATA, peerMemory));
+        callsTo.set(peer, candidate.link(i, peer, Hello.Lane.CALLS, peerMemory));
+        callsFrom.set(peer, callsTo.get(peer));
+      }
+    }
+  }
+
+  private List<Integer> neighbours(int peer) {
+    return cards.stream().filter(cards.get(peer)::mayShareMemoryWith).map(Card::rank).toList();
+  }
+
+  private interface FileStep {
+    void run() throws IOException;
+  }
+
+  private boolean attempt(FileStep step) {
+    try {
+      step.run();
+      return true;
+    } catch (IOException e) {
+      System.getLogger(Mesh.class.getName())
+          .log(
+              System.Logger.Level.INFO,
+              "{0} uses TCP, not shared memory: {1}",
+              lifeline.name(),
+              e.toString());
+      return false;
+    }
+  }
+
+  /** Gives every rank's words, of which each has the same number. */
+  public List<List<String>> gather(List<String> words) {
+    lifeline.share(words);
+    List<String> table = await(lifeline::pollTable);
+    return IntStream.range(0, size)
+        .mapToObj(peer -> table.subList(peer * words.size(), (peer + 1) * words.size()))
+        .toList();
+  }
+
+  private <T> T await(Supplier<@Nullable T> poll) {
+    watch.progressed();
+    T value;
+    while ((value = poll.get()) == null) {
+      try {
+        watch.idle(null);
+      } catch (XcclException e) {
+        // A failure that came after the answer belongs to the next call.
+        if ((value = poll.get()) == null) {
+          throw e;
+        }
+        break;
+      }
+    }
+    return value;
+  }
+
+  private void accepted(Hello hello, Connection connection) {
+    Link link =
+        hello.to() != rank || hello.from() < 0 || hello.from() >= size
+            ? null
+            : hello.lane() == Hello.Lane.DATA ? data(hello.from()) : callsFrom(hello.from());
+    if (link instanceof TcpLink tcp && !tcp.isConnected()) {
+      tcp.connected(connection);
+    } else {
+      connection.close();
+    }
+  }
+
+  /** The link for user data, in both directions. The lower rank dials. */
+  public Link data(int peer) {
+    Link link = data.get(peer);
+    return link != null ? link : addTcp(data, peer, Hello.Lane.DATA, rank < peer);
+  }
+
+  /** The link on which this rank announces its calls to a peer. */
+  public Link callsTo(int peer) {
+    Link link = callsTo.get(peer);
+    return link != null ? link : addTcp(callsTo, peer, Hello.Lane.CALLS, true);
+  }
+
+  /** The link on which a peer announces its calls to this rank. */
+  public Link callsFrom(int peer) {
+    Link link = callsFrom.get(peer);
+    return link != null ? link : addTcp(callsFrom, peer, Hello.Lane.CALLS, false);
+  }
+
+  /** Whether a peer can have announced anything yet. */
+  public boolean hasCallsFrom(int peer) {
+    return callsFrom.get(peer) != null;
+  }
+
+  private Link addTcp(
+      AtomicReferenceArray<@Nullable Link> links, int peer, Hello.Lane lane, boolean dials) {
+    Consumer<TcpLink> dial =
+        link ->
+            switchboard.dial(
+                cards.get(peer).address(),
+                new Hello(lane, rank, peer),
+                link::connected,
+                link::failed);
+    links.compareAndSet(
+        peer, null, new TcpLink(peer, lifeline, this::staging, dials ? dial : null));
+    return requireNonNull(links.get(peer));
+  }
+
+  private TcpLink.Staging staging() {
+    if (staging == null) {
+      staging = new TcpLink.Staging();
+    }
+    return staging;
+  }
+
+  public int rank() {
+    return rank;
+  }
+
+  public int size() {
+    return size;
+  }
+
+  public List<Card> cards() {
+    return cards;
+  }
+
+  /** The groups of ranks that share memory, each in rank order, ordered by their first ranks. */
+  public List<List<Integer>> islands() {
+    return islands;
+  }
+
+  /** The group that holds this rank. */
+  public List<Integer> island() {
+    return islands.stream().filter(island -> island.contains(rank)).findFirst().orElseThrow();
+  }
+
+  /** This rank's place among the ranks of its host. */
+  public int localRank() {
+    String host = cards.get(rank).host();
+    return (int) cards.stream().limit(rank).filter(card -> card.host().equals(host)).count();
+  }
+
+  public PeerMemory peerMemory() {
+    return peerMemory;
+  }
+
+  public Lifeline lifeline() {
+    return lifeline;
+  }
+
+  public Watch watch() {
+    return watch;
+  }
+
+  /** No other thread may be using a link. */
+  public void close() {
+    lifeline.leave();
+    loop.close();
+    peerMemory.close();
+    if (segments != null) {
+      segments.close();
+    }
+    if (staging != null) {
+      staging.close();
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package org.xccl.mesh;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Carries {@link Note}s over a connection. The loop reads; any thread may send. */
+final class NoteChannel {
+  private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+  private final Connection connection;
+  private final ByteBuffer length = ByteBuffer.allocate(Integer.BYTES);
+  private @Nullable ByteBuffer body;
+
+  NoteChannel(Connection connection) {
+    this.connection = connection;
+  }
+
+  /** Passes on each note that arrives, and calls {@code ended} once when no more can. */
+  void read(EventLoop loop, Consumer<Note> received, Runnable ended) {
+    Runnable drain =
+        () -> {
+          try {
+            for (Note note = poll(); note != null; note = poll()) {
+              received.accept(note);
+            }
+          } catch (IOException e) {
+            connection.close();
+            ended.run();
+          }
+        };
+    try {
+      loop.register(connection.socket(), SelectionKey.OP_READ, drain);
+    } catch (IOException e) {
+      connection.close();
+    }
+    drain.run();
+  }
+
+  /** A failed write is not reported here: the reading side sees the same end, in order. */
+  synchronized void send(Note note) {
+    ByteBuffer frame = note.toFrame();
+    long start = System.nanoTime();
+    try {
+      while (frame.hasRemaining()) {
+        if (connection.channel().write(frame) == 0) {
+          if (System.nanoTime() - start > PATIENCE_NANOS) {
+            connection.socket().shutdownInput().shutdownOutput();
+          }
+          LockSupport.parkNanos(100_000);
+        }
+      }
+    } catch (IOException ignored) {
+      // See above.
+    }
+  }
+
+  private @Nullable Note poll() throws IOException {
+    if (body == null) {
+      if (!fill(length)) {
+        return null;
+      }
+      int bytes = length.getInt(0);
+      if (bytes < 0 || bytes > Note.MOST_BYTES) {
+        throw new ProtocolException("A message of " + bytes + " bytes was announced");
+      }
+      body = ByteBuffer.allocate(bytes);
+      length.clear();
+    }
+    if (!fill(body)) {
+      return null;
+    }
+    Note note = Note.parse(body.flip());
+    body = null;
+    return note;
+  }
+
+  private boolean fill(ByteBuffer buffer) throws IOException {
+    if (connection.channel().read(buffer) < 0) {
+      throw new EOFException();
+    }
+    return !buffer.hasRemaining();
+  }
+}

@@ -1,0 +1,195 @@
+package org.xccl.mesh;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.xccl.CommunicatorOptions;
+
+/** Makes and accepts authenticated connections on an event loop. Callbacks run on that loop. */
+final class Switchboard {
+  /**
+   * Past this many unproven callers the oldest is dropped. There is no time limit instead, because
+   * a real rank may sit in a long GC pause.
+   */
+  private static final int MOST_UNPROVEN = 2048;
+
+  private static final int DIAL_ATTEMPTS = 3;
+
+  private final EventLoop loop;
+  private final Secret secret;
+  private final Set<SocketChannel> unproven = new LinkedHashSet<>();
+
+  Switchboard(EventLoop loop, Secret secret) {
+    this.loop = loop;
+    this.secret = secret;
+  }
+
+  /** Listens on the first free port of the options' range, and returns that port. */
+  int listen(
+      InetAddress address, CommunicatorOptions options, BiConsumer<Hello, Connection> accepted)
+      throws IOException {
+    ServerSocketChannel server = bind(address, options.firstPort(), options.lastPort());
+    loop.execute(
+        () -> {
+          try {
+            loop.register(server, SelectionKey.OP_ACCEPT, () -> accept(server, accepted));
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        });
+    return server.socket().getLocalPort();
+  }
+
+  void dial(
+      InetSocketAddress address,
+      Hello hello,
+      Consumer<Connection> connected,
+      Consumer<IOException> failed) {
+    loop.execute(() -> dial(address, hello, connected, failed, DIAL_ATTEMPTS));
+  }
+
+  private void dial(
+      InetSocketAddress address,
+      Hello hello,
+      Consumer<Connection> connected,
+      Consumer<IOException> failed,
+      int attempts) {
+    // A crowded listener may have dropped the connection, so that alone is tried again.
+    Consumer<IOException> retry =
+        e -> {
+          if (e instanceof EOFException && attempts > 1) {
+            dial(address, hello, connected, failed, attempts - 1);
+          } else {
+            failed.accept(e);
+          }
+        };
+    try {
+      SocketChannel socket = SocketChannel.open();
+      try {
+        Connection connection = prepare(socket, true);
+        boolean immediate = socket.connect(address);
+        Handshake handshake = Handshake.asDialer(connection.channel(), secret, hello);
+        drive(connection, immediate, handshake, unused -> connected.accept(connection), retry);
+      } catch (IOException e) {
+        socket.close();
+        throw e;
+      }
+    } catch (IOException e) {
+      failed.accept(e);
+    }
+  }
+
+  private void accept(ServerSocketChannel server, BiConsumer<Hello, Connection> accepted) {
+    SocketChannel socket;
+    try {
+      socket = server.accept();
+    } catch (IOException outOfDescriptors) {
+      dropOldest();
+      return;
+    }
+    if (socket == null) {
+      return;
+    }
+    if (unproven.size() >= MOST_UNPROVEN) {
+      dropOldest();
+    }
+    unproven.add(socket);
+    try {
+      Connection connection = prepare(socket, false);
+      drive(
+          connection,
+          true,
+          Handshake.asListener(connection.channel(), secret),
+          hello -> {
+            unproven.remove(socket);
+            accepted.accept(hello, connection);
+          },
+          stranger -> drop(socket));
+    } catch (IOException stranger) {
+      drop(socket);
+    }
+  }
+
+  private void dropOldest() {
+    unproven.stream().findFirst().ifPresent(this::drop);
+  }
+
+  private void drop(SocketChannel socket) {
+    unproven.remove(socket);
+    EventLoop.closeQuietly(socket);
+  }
+
+  /** Advances a handshake whenever its socket is ready, until it ends one way or the other. */
+  private void drive(
+      Connection connection,
+      boolean connected,
+      Handshake handshake,
+      Consumer<Hello> proven,
+      Consumer<IOException> failed)
+      throws IOException {
+    SocketChannel socket = connection.socket();
+    SelectionKey key = loop.register(socket, SelectionKey.OP_CONNECT, () -> {});
+    Runnable advance =
+        () -> {
+          try {
+            if (socket.finishConnect()) {
+              Hello hello = handshake.advance();
+              key.interestOps(hello == null ? SelectionKey.OP_READ : 0);
+              if (hello != null) {
+                proven.accept(hello);
+              }
+            }
+          } catch (IOException e) {
+            connection.close();
+            failed.accept(e);
+          }
+        };
+    key.attach(advance);
+    if (connected) {
+      advance.run();
+    }
+  }
+
+  private Connection prepare(SocketChannel socket, boolean dialer) throws IOException {
+    socket.configureBlocking(false);
+    socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
+    return new Connection(
+        socket, secret.encrypts() ? new TlsChannel(socket, secret.tls(), dialer) : socket);
+  }
+
+  private static ServerSocketChannel bind(InetAddress address, int firstPort, int lastPort)
+      throws IOException {
+    ServerSocketChannel server = ServerSocketChannel.open();
+    for (int port = firstPort; ; port++) {
+      try {
+        server.bind(new InetSocketAddress(address, port), MOST_UNPROVEN).configureBlocking(false);
+        return server;
+      } catch (BindException e) {
+        if (port == lastPort) {
+          server.close();
+          String ports =
+              lastPort == 0 ? "any port" : "any port from " + firstPort + " to " + lastPort;
+          throw new IOException(
+              "cannot listen on "
+                  + ports
+                  + " of "
+                  + address.getHostAddress()
+                  + ": "
+                  + e.getMessage(),
+              e);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,142 @@
+package org.xccl.mesh;
+
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one way a rank waits. A loop that made no progress calls {@link #idle}, which spins, then
+ * yields, then sleeps, and throws when the communicator has failed, the task is killed, the awaited
+ * peer is gone or the deadline has passed.
+ */
+public final class Watch {
+  private static final int SPINS = 200;
+  private static final long YIELD_NANOS = 2_000_000;
+  private static final long LONGEST_SLEEP_NANOS = 1_000_000;
+  private static final long PATROL_NANOS = 20_000_000;
+
+  /** Work that goes on during every wait. */
+  public interface Chore {
+    /** Runs on every turn of a wait. */
+    void advance();
+
+    /** Runs now and then in a long wait, and may throw. */
+    void patrol();
+  }
+
+  private final Lifeline lifeline;
+  private @Nullable Chore chore;
+  private BooleanSupplier cancelled;
+  private Duration timeout;
+  private int spins;
+
+  private int idleTurns;
+  private boolean clockRunning;
+  private long started;
+  private long idleSince;
+  private long lastPatrol;
+
+  Watch(Lifeline lifeline, Duration timeout, BooleanSupplier cancelled) {
+    this.lifeline = lifeline;
+    this.timeout = timeout;
+    this.cancelled = cancelled;
+  }
+
+  /** Sets the limits of later calls. */
+  public void limit(Duration newTimeout, BooleanSupplier newCancelled) {
+    timeout = newTimeout;
+    cancelled = newCancelled;
+  }
+
+  public void assign(Chore newChore) {
+    chore = newChore;
+  }
+
+  /** Spinning only helps while every rank has a core; otherwise it starves the awaited one. */
+  void shareCoresWith(int ranks) {
+    spins = ranks <= Runtime.getRuntime().availableProcessors() ? SPINS : 0;
+  }
+
+  /** Starts a call. Its clock starts at its first long wait, so fast calls never read the time. */
+  public void begin() {
+    check();
+    clockRunning = false;
+    idleTurns = 0;
+  }
+
+  /** Throws if the communicator has failed or its task was killed. */
+  public void check() {
+    Failure failure = lifeline.failure();
+    if (failure != null) {
+      throw failure.toException();
+    }
+    if (cancelled.getAsBoolean()) {
+      throw lifeline.fail(
+          Failure.Kind.ABORTED, "The task of " + lifeline.name() + " was killed.", null);
+    }
+  }
+
+  public void progressed() {
+    idleTurns = 0;
+  }
+
+  /** Waits a little for {@code awaited}, or for something that is not a peer. */
+  public void idle(@Nullable Link awaited) {
+    if (chore != null) {
+      chore.advance();
+    }
+    if (idleTurns++ < spins) {
+      Thread.onSpinWait();
+    } else {
+      rest(awaited);
+    }
+  }
+
+  private void rest(@Nullable Link awaited) {
+    long now = System.nanoTime();
+    if (idleTurns == spins + 1) {
+      idleSince = now;
+    }
+    idleTurns = spins + 1;
+    if (!clockRunning) {
+      clockRunning = true;
+      started = now;
+      lastPatrol = now;
+    }
+    check();
+    if (Thread.currentThread().isInterrupted()) {
+      throw lifeline.fail(
+          Failure.Kind.ABORTED, "The thread of " + lifeline.name() + " was interrupted.", null);
+    }
+    if (now - lastPatrol > PATROL_NANOS) {
+      lastPatrol = now;
+      patrol(awaited, started);
+    }
+    long idleNanos = now - idleSince;
+    if (idleNanos < YIELD_NANOS) {
+      Thread.yield();
+    } else {
+      LockSupport.parkNanos(Math.min(idleNanos / 16, LONGEST_SLEEP_NANOS));
+    }
+  }
+
+  /** Makes the checks that are too slow for every turn, for a wait that began at {@code since}. */
+  public void patrol(@Nullable Link awaited, long since) {
+    if (chore != null) {
+      chore.patrol();
+    }
+    checkPresent(awaited);
+    if (System.nanoTime() - since > TimeUnit.NANOSECONDS.convert(timeout)) {
+      throw lifeline.timeOut(timeout, awaited);
+    }
+  }
+
+  /** Throws if the peer has ended and nothing of its own is still on the way. */
+  public void checkPresent(@Nullable Link awaited) {
+    if (awaited != null && lifeline.isGone(awaited.peer()) && !awaited.mayProgress()) {
+      throw lifeline.lose(awaited.peer(), null);
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package org.xccl.spi;
+
+import java.lang.reflect.InvocationTargetException;
+import org.xccl.CommunicatorOptions;
+import org.xccl.XcclException;
+import org.xccl.mesh.Mesh;
+
+/** A backend before any communicator exists. It is thread-safe. */
+public interface Driver {
+  /** Finds a backend by class name, so that nothing above the backends imports them. */
+  static Driver named(String name) {
+    String type = name.equals("cpu") ? "org.xccl.cpu.CpuDriver" : "org.xccl.plugin.PluginDriver";
+    try {
+      return (Driver) Class.forName(type).getMethod("named", String.class).invoke(null, name);
+    } catch (InvocationTargetException e) {
+      throw e.getCause() instanceof RuntimeException known
+          ? known
+          : new XcclException("Cannot load the backend " + name + ": " + e.getCause(), e);
+    } catch (ReflectiveOperationException e) {
+      throw new XcclException("The spark-xccl jar is incomplete: " + e, e);
+    }
+  }
+
+  /** The size of the backend's own part of a unique id. */
+  int idBytes();
+
+  byte[] newId();
+
+  /** Throws if this process cannot run a rank, before it waits for the others. */
+  void checkUsable();
+
+  /** Joins, on every rank at once. Every wait goes through the mesh's watch. */
+  Engine join(Mesh mesh, byte[] id, CommunicatorOptions options, Agreement agreement);
+}
