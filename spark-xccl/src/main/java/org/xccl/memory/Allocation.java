@@ -65,6 +65,16 @@ public final class Allocation {
     return of(Memory.of(mapping), () -> RawMemory.free(mapping));
   }
 
+  /** The same memory under a new owner, whose {@code release} must close this one in the end. */
+  public Allocation releasedBy(Consumer<Allocation> newRelease) {
+    return new Allocation(memory, sharedFile, closed -> {
+      if (closed.exposed) {
+        expose();
+      }
+      newRelease.accept(closed);
+    });
+  }
+
   public Memory memory() {
     return memory;
   }

@@ -1,0 +1,140 @@
+package org.xccl.plugin;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.xccl.XcclException;
+import org.xccl.mesh.Lifeline;
+
+/**
+ * The work that has been left running on streams, and the resources that cannot be freed until it
+ * has finished. To free device memory waits for the device, which a dead peer would make for ever.
+ */
+final class Backlog {
+  private final Plugin plugin;
+  private final Device device;
+  private final Lifeline lifeline;
+  private final Set<Long> ownStreams = ConcurrentHashMap.newKeySet();
+
+  /** For each stream with work, what to ask whether it has finished. */
+  private final Map<Long, BooleanSupplier> running = new ConcurrentHashMap<>();
+
+  /** An event after the last call on each foreign stream, whose owner may destroy it at any time. */
+  private final Map<Long, Long> markers = new HashMap<>();
+
+  private final Deque<Long> spareEvents = new ArrayDeque<>();
+  private final Deque<Runnable> retired = new ArrayDeque<>();
+  private boolean closed;
+
+  Backlog(Plugin plugin, Device device, Lifeline lifeline) {
+    this.plugin = plugin;
+    this.device = device;
+    this.lifeline = lifeline;
+  }
+
+  long newStream() {
+    long stream = device.newStream();
+    if (plugin.has(Entry.CREATE_STREAM)) {
+      ownStreams.add(stream);
+    }
+    return stream;
+  }
+
+  void destroyStream(long stream) {
+    retire(() -> {
+      if (ownStreams.remove(stream)) {
+        device.call(Entry.DESTROY_STREAM, stream);
+      }
+    });
+  }
+
+  /** Whether work on this stream can be followed without blocking. */
+  boolean canFollow(long stream) {
+    return plugin.has(Entry.QUERY_STREAM) && (ownStreams.contains(stream) || plugin.has(Entry.QUERY_EVENT));
+  }
+
+  /** Notes that work has been queued on a stream that {@link #canFollow} allows. */
+  void add(long stream) {
+    if (ownStreams.contains(stream)) {
+      running.computeIfAbsent(stream, unused -> () -> device.ask(Entry.QUERY_STREAM, stream));
+    } else {
+      long event = markers.computeIfAbsent(stream, unused -> takeEvent());
+      device.call(Entry.RECORD_EVENT, stream, event);
+      running.computeIfAbsent(stream, unused -> () -> device.ask(Entry.QUERY_EVENT, event));
+    }
+  }
+
+  /** Makes later work on one stream wait for what is on the first now. */
+  void order(long first, long then) {
+    Stream.of(Entry.CREATE_EVENT, Entry.RECORD_EVENT, Entry.STREAM_WAIT_EVENT).forEach(plugin::require);
+    long event = takeEvent();
+    spareEvents.add(event); // a wait keeps the state that the event had, so it can be used again
+    device.call(Entry.RECORD_EVENT, first, event);
+    device.call(Entry.STREAM_WAIT_EVENT, then, event);
+  }
+
+  private long takeEvent() {
+    return spareEvents.isEmpty() ? device.create(Entry.CREATE_EVENT) : spareEvents.remove();
+  }
+
+  /** Forgets the work that has finished, and returns whether there is any other. */
+  boolean isBusy() {
+    if (running.isEmpty()) {
+      return false;
+    }
+    running.forEach((stream, finished) -> {
+      if (finished.getAsBoolean()) {
+        running.remove(stream);
+        Optional.ofNullable(markers.remove(stream)).ifPresent(spareEvents::add);
+      }
+    });
+    retire(() -> {});
+    return !running.isEmpty();
+  }
+
+  /** Runs a release now if nothing can be using the resource, and otherwise later. Thread-safe. */
+  synchronized void retire(Runnable release) {
+    retired.add(release);
+    if (closed || (running.isEmpty() && lifeline.failure() == null)) {
+      device.makeCurrent();
+      while (!retired.isEmpty()) {
+        retired.remove().run();
+      }
+    }
+  }
+
+  /** Waits for the streams without any limit, so only a thread that can be left behind may call it. */
+  void close() {
+    List<BooleanSupplier> queries = new ArrayList<>(running.values());
+    if (plugin.has(Entry.QUERY_STREAM)) {
+      ownStreams.forEach(stream -> queries.add(() -> device.ask(Entry.QUERY_STREAM, stream)));
+    } else {
+      ownStreams.forEach(stream -> device.call(Entry.SYNCHRONIZE_STREAM, stream));
+    }
+    queries.forEach(Backlog::outwait);
+    synchronized (this) {
+      closed = true;
+    }
+    List.copyOf(ownStreams).forEach(this::destroyStream);
+    retire(() -> Stream.concat(spareEvents.stream(), markers.values().stream()).forEach(event -> device.call(Entry.DESTROY_EVENT, event)));
+  }
+
+  private static void outwait(BooleanSupplier finished) {
+    try {
+      while (!finished.getAsBoolean()) {
+        LockSupport.parkNanos(1_000_000);
+      }
+    } catch (XcclException ignored) {
+      // A stream that has failed has stopped too.
+    }
+  }
+}

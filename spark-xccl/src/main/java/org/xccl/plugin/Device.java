@@ -1,0 +1,105 @@
+package org.xccl.plugin;
+
+import java.util.OptionalInt;
+import org.xccl.memory.Allocation;
+import org.xccl.memory.Memory;
+
+/**
+ * A plugin's device entries, for one device. Where the plugin works on host memory or has no
+ * streams, the host stands in: memory is off-heap, copies happen at once, and every stream is idle.
+ */
+final class Device {
+  /** The stream of a plugin that has none. */
+  static final long NO_STREAM = 0;
+
+  private final Plugin plugin;
+  private final int index;
+
+  /** The {@code C_Device}. The garbage collector frees it, since a late release may still use it. */
+  private final Cell handle = new Cell(Integer.BYTES);
+
+  Device(Plugin plugin, int index) {
+    this.plugin = plugin;
+    this.index = index;
+    handle.bytes().putInt(0, index);
+    plugin.callIfPresent(Entry.INIT_DEVICE, handle.address());
+  }
+
+  OptionalInt index() {
+    return plugin.has(Entry.SET_DEVICE) || hasMemory() ? OptionalInt.of(index) : OptionalInt.empty();
+  }
+
+  boolean hasMemory() {
+    return plugin.has(Entry.DEVICE_MEMORY_ALLOCATE);
+  }
+
+  boolean hasStreams() {
+    return plugin.has(Entry.QUERY_STREAM) || plugin.has(Entry.SYNCHRONIZE_STREAM);
+  }
+
+  /** Other code on this thread may have changed the current device, so every call starts here. */
+  void makeCurrent() {
+    plugin.callIfPresent(Entry.SET_DEVICE, handle.address());
+  }
+
+  /** Memory that the collectives can use, with unspecified contents. */
+  Allocation allocate(long bytes) {
+    return hasMemory() ? allocate(Entry.DEVICE_MEMORY_ALLOCATE, Entry.DEVICE_MEMORY_DEALLOCATE, bytes) : Allocation.offHeap(bytes);
+  }
+
+  /** Host memory that the device can copy to and from. */
+  Allocation allocatePinned(long bytes) {
+    return plugin.has(Entry.HOST_MEMORY_ALLOCATE) ? allocate(Entry.HOST_MEMORY_ALLOCATE, Entry.HOST_MEMORY_DEALLOCATE, bytes) : Allocation.offHeap(bytes);
+  }
+
+  private Allocation allocate(Entry allocate, Entry free, long bytes) {
+    long size = Math.max(bytes, 1);
+    long address = plugin.fetch(allocate, out -> new long[] {handle.address(), out, size});
+    Memory memory = allocate == Entry.DEVICE_MEMORY_ALLOCATE ? Memory.ofDevice(address, bytes) : Memory.ofAddress(address, bytes);
+    return Allocation.of(memory, () -> plugin.callIfPresent(free, handle.address(), address, size));
+  }
+
+  /** Whether a copy to or from this memory must go by way of pinned memory. */
+  boolean needsPinning(Memory memory) {
+    return hasMemory() && !memory.isDevice();
+  }
+
+  /** Queues a copy. Host memory must be pinned if {@link #needsPinning} says so. */
+  void copy(Memory from, Memory to, long stream) {
+    if (!hasMemory()) {
+      Memory.copy(onHost(from), 0, onHost(to), 0, from.bytes());
+    } else if (from.bytes() > 0) {
+      Entry entry = !from.isDevice() ? Entry.ASYNC_MEMORY_COPY_H2D : to.isDevice() ? Entry.ASYNC_MEMORY_COPY_D2D : Entry.ASYNC_MEMORY_COPY_D2H;
+      plugin.call(entry, handle.address(), stream, to.address(), from.address(), from.bytes());
+    }
+  }
+
+  private static Memory onHost(Memory memory) {
+    return memory.isDevice() ? Memory.ofAddress(memory.address(), memory.bytes()) : memory;
+  }
+
+  long newStream() {
+    return plugin.has(Entry.CREATE_STREAM) ? create(Entry.CREATE_STREAM) : NO_STREAM;
+  }
+
+  long create(Entry entry) {
+    return plugin.fetch(entry, out -> new long[] {handle.address(), out});
+  }
+
+  /** Calls an entry that takes this device and a stream or an event. */
+  void call(Entry entry, long target) {
+    plugin.callIfPresent(entry, handle.address(), target);
+  }
+
+  void call(Entry entry, long stream, long event) {
+    plugin.call(entry, handle.address(), stream, event);
+  }
+
+  boolean ask(Entry entry, long target) {
+    return plugin.ask(entry, handle.address(), target);
+  }
+
+  void close() {
+    plugin.callIfPresent(Entry.DEINIT_DEVICE, handle.address());
+  }
+}

@@ -1,0 +1,101 @@
+package org.xccl.plugin;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.xccl.ElementType;
+import org.xccl.ReduceOp;
+import org.xccl.memory.Memory;
+import org.xccl.spi.Call;
+
+/** One entry of the table with its arguments, fixed so that another thread can make the call. */
+final class Invocation {
+  private final Entry entry;
+  private final long[] arguments;
+
+  private Invocation(Entry entry, long... arguments) {
+    this.entry = entry;
+    this.arguments = arguments;
+  }
+
+  Entry entry() {
+    return entry;
+  }
+
+  long[] arguments() {
+    return arguments;
+  }
+
+  /** The entries that a call needs. */
+  static List<Entry> entriesFor(Call call) {
+    return switch (call.operation()) {
+      case BARRIER -> List.of();
+      case ALL_REDUCE, FUSED_ALL_REDUCE -> List.of(Entry.XCCL_ALL_REDUCE);
+      case BROADCAST, ALL_GATHER_VARYING -> List.of(Entry.XCCL_BROADCAST);
+      case REDUCE -> List.of(Entry.XCCL_REDUCE);
+      case ALL_GATHER -> List.of(Entry.XCCL_ALL_GATHER);
+      case REDUCE_SCATTER -> List.of(Entry.XCCL_REDUCE_SCATTER);
+      case ALL_TO_ALL, ALL_TO_ALL_VARYING, SEND_RECV ->
+          Stream.concat(
+                  call.transfers().stream().map(transfer -> transfer.sends() ? Entry.XCCL_SEND : Entry.XCCL_RECV),
+                  call.transfers().size() > 1 ? Stream.of(Entry.XCCL_GROUP_START, Entry.XCCL_GROUP_END) : Stream.empty())
+              .distinct().toList();
+    };
+  }
+
+  /**
+   * Translates a call whose memory the plugin can use. For a varying all-gather, this rank's part
+   * must already be in {@code recv}.
+   */
+  static List<Invocation> of(Call call, long comm, long stream) {
+    long send = address(call.send());
+    long recv = address(call.recv());
+    long count = call.count();
+    long type = code(call.type());
+    long op = code(call.op());
+    return switch (call.operation()) {
+      case ALL_REDUCE -> List.of(new Invocation(Entry.XCCL_ALL_REDUCE, send, recv, count, type, op, comm, stream));
+      case BROADCAST -> List.of(new Invocation(Entry.XCCL_BROADCAST, send != 0 ? send : recv, count, type, call.root(), comm, stream));
+      case REDUCE -> List.of(new Invocation(Entry.XCCL_REDUCE, send, recv, count, type, op, call.root(), comm, stream));
+      case ALL_GATHER -> List.of(new Invocation(Entry.XCCL_ALL_GATHER, send, recv, count, type, comm, stream));
+      case REDUCE_SCATTER -> List.of(new Invocation(Entry.XCCL_REDUCE_SCATTER, send, recv, count, type, op, comm, stream));
+      case ALL_GATHER_VARYING -> broadcasts(call, comm, stream);
+      case ALL_TO_ALL, ALL_TO_ALL_VARYING, SEND_RECV ->
+          call.transfers().stream()
+              .filter(transfer -> transfer.count() > 0)
+              .map(transfer -> new Invocation(transfer.sends() ? Entry.XCCL_SEND : Entry.XCCL_RECV,
+                  address(transfer.memory()), transfer.count(), code(transfer.type()), transfer.peer(), comm, stream))
+              .toList();
+      case BARRIER, FUSED_ALL_REDUCE -> List.of();
+    };
+  }
+
+  private static List<Invocation> broadcasts(Call call, long comm, long stream) {
+    List<Invocation> calls = new ArrayList<>();
+    long at = address(call.recv());
+    for (int root = 0; root < call.counts().length; root++) {
+      long count = call.counts()[root];
+      if (count > 0) {
+        calls.add(new Invocation(Entry.XCCL_BROADCAST, at, count, code(call.type()), root, comm, stream));
+      }
+      at += count * call.type().bytes();
+    }
+    return calls;
+  }
+
+  private static long address(Memory memory) {
+    return memory.bytes() == 0 ? 0 : memory.address();
+  }
+
+  /** {@link ElementType} is declared in the order of {@code C_DataType}, after its UNDEFINED. */
+  @SuppressWarnings("EnumOrdinal")
+  static long code(ElementType type) {
+    return type.ordinal() + 1L;
+  }
+
+  /** {@link ReduceOp} is declared in the order of {@code C_CCLReduceOp}. */
+  @SuppressWarnings("EnumOrdinal")
+  static long code(ReduceOp op) {
+    return op.ordinal();
+  }
+}

@@ -1,0 +1,150 @@
+package org.xccl.plugin;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.xccl.mesh.Daemons;
+import org.xccl.mesh.Waits;
+import org.xccl.mesh.Watch;
+
+/** The plugin's own communicator: joining it, queueing work on it, waiting for that, and ending it. */
+final class NativeComm {
+  /** How long a close waits for the plugin. Past that, its thread goes on alone. */
+  private static final Duration CLOSE_TIME = Duration.ofSeconds(10);
+
+  private static final System.Logger LOG = System.getLogger(NativeComm.class.getName());
+
+  private final Plugin plugin;
+  private final Device device;
+  private final Watch watch;
+  private final Worker worker;
+
+  /** The {@code C_CCLComm}, once the plugin has given one. */
+  private volatile long handle;
+
+  private volatile boolean joined;
+  private @Nullable Thread aborter;
+
+  NativeComm(Plugin plugin, Device device, Watch watch) {
+    this.plugin = plugin;
+    this.device = device;
+    this.watch = watch;
+    this.worker = new Worker(plugin, device, watch);
+  }
+
+  void join(int size, byte[] id, int rank) {
+    worker.run(() -> {
+      try (Cell rootId = Cell.ofRootId(id); Cell comm = new Cell(Long.BYTES)) {
+        int status = plugin.status(Entry.XCCL_COMM_INIT_RANK, size, rootId.address(), rank, comm.address());
+        handle = comm.bytes().getLong(0);
+        // A failed init may leave a communicator that only an abort can release.
+        joined = status <= Plugin.WARNING || (handle != 0 && plugin.isNonblocking());
+        plugin.check(Entry.XCCL_COMM_INIT_RANK, status);
+      }
+    });
+    awaitQueued();
+  }
+
+  long handle() {
+    return handle;
+  }
+
+  /** Makes the calls, as one group if there are several, and returns once they are on their stream. */
+  void queue(List<Invocation> calls) {
+    if (calls.size() > 1 && plugin.has(Entry.XCCL_GROUP_START)) {
+      worker.run(() -> {
+        plugin.call(Entry.XCCL_GROUP_START);
+        try {
+          calls.forEach(call -> plugin.call(call.entry(), call.arguments()));
+        } catch (RuntimeException e) {
+          plugin.status(Entry.XCCL_GROUP_END); // or this thread's next calls would join the group
+          throw e;
+        }
+        plugin.call(Entry.XCCL_GROUP_END);
+      });
+      awaitQueued();
+      return;
+    }
+    for (Invocation call : calls) {
+      worker.run(() -> plugin.call(call.entry(), call.arguments()));
+      awaitQueued();
+    }
+  }
+
+  /** Whatever is put on the stream before this returns could overtake the call. */
+  private void awaitQueued() {
+    watch.progressed();
+    while (isInProgress()) {
+      watch.idle(null);
+    }
+  }
+
+  /** Throws the communicator's asynchronous error, if it has one. */
+  boolean isInProgress() {
+    int status = plugin.has(Entry.XCCL_COMM_ASYNC_ERROR) ? plugin.status(Entry.XCCL_COMM_ASYNC_ERROR, handle) : Plugin.SUCCESS;
+    plugin.check(Entry.XCCL_COMM_ASYNC_ERROR, status);
+    return status == Plugin.WARNING;
+  }
+
+  void await(long stream) {
+    if (plugin.has(Entry.QUERY_STREAM)) {
+      awaitUntil(() -> device.ask(Entry.QUERY_STREAM, stream));
+    } else if (plugin.has(Entry.SYNCHRONIZE_STREAM)) {
+      worker.runAside(() -> device.call(Entry.SYNCHRONIZE_STREAM, stream));
+    }
+  }
+
+  /** The error is looked at last too: a kernel that fails also ends, leaving wrong data. */
+  void awaitUntil(BooleanSupplier finished) {
+    watch.progressed();
+    while (!finished.getAsBoolean()) {
+      isInProgress();
+      watch.idle(null);
+    }
+    isInProgress();
+  }
+
+  /** An abort can itself hang, so it gets a thread that nothing has to wait for. */
+  void abort() {
+    if (joined && plugin.has(Entry.XCCL_COMM_ABORT)) {
+      aborter = Daemons.start("abort", () -> logFailure(() -> {
+        device.makeCurrent();
+        plugin.call(Entry.XCCL_COMM_ABORT, handle);
+      }));
+    }
+  }
+
+  /** Ends the communicator, and then runs {@code release}, which nothing can be using by then. */
+  void close(Runnable release) {
+    Thread aborting = aborter;
+    boolean hopeless = aborting == null && worker.isStuck();
+    CountDownLatch done = new CountDownLatch(1);
+    worker.finishWith(() -> {
+      logFailure(() -> {
+        device.makeCurrent();
+        if (aborting == null && joined) {
+          plugin.callIfPresent(Entry.XCCL_DESTROY_COMM, handle);
+        }
+      });
+      while (aborting != null && aborting.isAlive()) {
+        LockSupport.parkNanos(1_000_000);
+      }
+      logFailure(release);
+      done.countDown();
+    });
+    if (hopeless || !Waits.uninterruptibly(done, CLOSE_TIME)) {
+      LOG.log(System.Logger.Level.WARNING, "The backend {0} has not returned. Its memory is freed if it does.", plugin.name());
+    }
+  }
+
+  private void logFailure(Runnable cleanUp) {
+    try {
+      cleanUp.run();
+    } catch (RuntimeException e) {
+      LOG.log(System.Logger.Level.WARNING, "The backend " + plugin.name() + " failed to clean up", e);
+    }
+  }
+}

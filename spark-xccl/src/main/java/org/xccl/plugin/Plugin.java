@@ -1,0 +1,123 @@
+package org.xccl.plugin;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongFunction;
+import java.util.stream.LongStream;
+import org.xccl.XcclException;
+import org.xccl.XcclUnsupportedException;
+import static java.util.Objects.requireNonNull;
+
+/** A loaded table. It turns a missing entry or a bad status into an exception. */
+final class Plugin {
+  static final int SUCCESS = 0;
+  static final int WARNING = 1;
+  static final int FAILED = 2;
+
+  private static final List<String> STATUSES = List.of("C_SUCCESS", "C_WARNING", "C_FAILED", "C_ERROR", "C_INTERNAL_ERROR");
+  private static final int NONBLOCKING = 1;
+  private static final int TEXT_BYTES = 2048;
+  private static final int MOST_ARGUMENTS = 8;
+
+  private final String name;
+  private final long table;
+  private final Map<Entry, Integer> numbers = new EnumMap<>(Entry.class);
+
+  private Plugin(String name, long table) {
+    this.name = name;
+    this.table = table;
+    for (Entry entry : Entry.values()) {
+      try (Cell field = Cell.of(entry.field())) {
+        int number = Shim.find(table, field.address());
+        if (number >= 0) {
+          numbers.put(entry, number);
+        }
+      }
+    }
+  }
+
+  static Plugin open(String name, Path file) {
+    Shim.load();
+    try (Cell path = Cell.of(file.toString())) {
+      return new Plugin(name, Shim.open(path.address()));
+    } catch (IOException e) {
+      throw new XcclException("Cannot load the backend " + name + ": " + e.getMessage() + ".", e);
+    }
+  }
+
+  String name() {
+    return name;
+  }
+
+  /** Whether it promises that its entries wait for nothing. */
+  boolean isNonblocking() {
+    return (Shim.flags(table) & NONBLOCKING) != 0;
+  }
+
+  boolean has(Entry entry) {
+    return numbers.containsKey(entry);
+  }
+
+  void require(Entry entry) {
+    if (!has(entry)) {
+      throw new XcclUnsupportedException("The backend " + name + " has no " + entry.field() + ", which this call needs.", null);
+    }
+  }
+
+  int status(Entry entry, long... arguments) {
+    require(entry);
+    long[] all = Arrays.copyOf(arguments, MOST_ARGUMENTS);
+    return Shim.invoke(table, requireNonNull(numbers.get(entry)), all[0], all[1], all[2], all[3], all[4], all[5], all[6], all[7]);
+  }
+
+  void call(Entry entry, long... arguments) {
+    check(entry, status(entry, arguments));
+  }
+
+  void callIfPresent(Entry entry, long... arguments) {
+    if (has(entry)) {
+      call(entry, arguments);
+    }
+  }
+
+  /** Calls an entry for which {@code C_FAILED} means no. */
+  boolean ask(Entry entry, long... arguments) {
+    int status = status(entry, arguments);
+    if (status != FAILED) {
+      check(entry, status);
+    }
+    return status != FAILED;
+  }
+
+  /** Calls an entry that stores a pointer or size; {@code arguments} is given where to store it. */
+  long fetch(Entry entry, LongFunction<long[]> arguments) {
+    try (Cell result = new Cell(Long.BYTES)) {
+      call(entry, arguments.apply(result.address()));
+      return result.bytes().getLong(0);
+    }
+  }
+
+  /** Calls an entry that ends in a text buffer and its size. */
+  String fetchText(Entry entry, long... leading) {
+    try (Cell text = new Cell(TEXT_BYTES)) {
+      int status = status(entry, LongStream.concat(Arrays.stream(leading), LongStream.of(text.address(), TEXT_BYTES)).toArray());
+      if (entry != Entry.XCCL_GET_LAST_ERROR) {
+        check(entry, status);
+      }
+      return text.text();
+    }
+  }
+
+  /** Must run on the thread that made the call, which is where the error's text is kept. */
+  void check(Entry entry, int status) {
+    if (status != SUCCESS && status != WARNING) {
+      String text = has(Entry.XCCL_GET_LAST_ERROR) ? fetchText(Entry.XCCL_GET_LAST_ERROR) : "";
+      String code = 0 <= status && status < STATUSES.size() ? STATUSES.get(status) : "status " + status;
+      throw new XcclException(entry.field() + " of the backend " + name + " gave " + code + (text.isEmpty() ? "." : ": " + text));
+    }
+  }
+}

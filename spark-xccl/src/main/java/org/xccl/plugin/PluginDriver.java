@@ -1,0 +1,80 @@
+package org.xccl.plugin;
+
+import java.io.File;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.xccl.CommunicatorOptions;
+import org.xccl.XcclException;
+import org.xccl.mesh.Mesh;
+import org.xccl.spi.Agreement;
+import org.xccl.spi.Driver;
+import org.xccl.spi.Engine;
+
+/** The backend named {@code nccl}, or by a library's path. A library is loaded once. */
+public final class PluginDriver implements Driver {
+  private static final int MOST_ID_BYTES = 1 << 20;
+  private static final Map<String, PluginDriver> LOADED = new HashMap<>();
+
+  private final Plugin plugin;
+  private boolean initialized;
+
+  private PluginDriver(Plugin plugin) {
+    this.plugin = plugin;
+  }
+
+  /** Called by {@link Driver#named}. */
+  public static synchronized Driver named(String name) {
+    return LOADED.computeIfAbsent(name, unused -> new PluginDriver(load(name)));
+  }
+
+  private static Plugin load(String name) {
+    if (name.equals("nccl")) {
+      return NativeLibraries.load("libxccl_nccl.so", file -> Plugin.open(name, file));
+    }
+    if (!new File(name).isFile()) {
+      throw new IllegalArgumentException("There is no backend \"" + name + "\". Give cpu, nccl, or the path of a plugin's library file.");
+    }
+    return Plugin.open(name, Path.of(name).toAbsolutePath());
+  }
+
+  @Override
+  public int idBytes() {
+    long bytes = plugin.fetch(Entry.XCCL_GET_UNIQUE_ID_SIZE, size -> new long[] {size});
+    if (bytes < 0 || bytes > MOST_ID_BYTES) {
+      throw new XcclException("The backend " + plugin.name() + " claims that a unique id has " + bytes + " bytes.");
+    }
+    return (int) bytes;
+  }
+
+  @Override
+  public byte[] newId() {
+    try (Cell id = Cell.ofRootId(new byte[idBytes()])) {
+      plugin.call(Entry.XCCL_GET_UNIQUE_ID, id.address());
+      return id.rootId();
+    }
+  }
+
+  @Override
+  public synchronized void checkUsable() {
+    plugin.require(Entry.XCCL_COMM_INIT_RANK);
+    if (!initialized) {
+      plugin.callIfPresent(Entry.INITIALIZE);
+      initialized = true;
+    }
+  }
+
+  @Override
+  public Engine join(Mesh mesh, byte[] id, CommunicatorOptions options, Agreement agreement) {
+    Device device = new Device(plugin, DeviceChoice.make(plugin, mesh, options));
+    PluginEngine engine = new PluginEngine(plugin, device, mesh, agreement);
+    try {
+      engine.join(id);
+      return engine;
+    } catch (RuntimeException | Error e) {
+      engine.abort();
+      engine.close();
+      throw e;
+    }
+  }
+}
