@@ -1,0 +1,93 @@
+package org.xccl.job;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.WeakHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
+import org.xccl.job.internals.Scheduler;
+
+/** Watches the executors that an application has, and knows how many it is going to get. */
+final class Cluster {
+  /** How long the executor count must stand still to be taken as final, if more were asked for. */
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  /** The same, where the configuration does not say how many will come. */
+  private static final Duration BLIND_PATIENCE = Duration.ofSeconds(2);
+
+  private static final Pattern LOCAL_CLUSTER = Pattern.compile("local-cluster\\[\\s*(\\d+)\\s*,\\s*(\\d+).*");
+
+  private record Sighting(int executors, long sinceMillis) {}
+
+  private static final Map<SparkContext, Sighting> SIGHTINGS = Collections.synchronizedMap(new WeakHashMap<>());
+
+  private final SparkContext context;
+  private final OptionalInt expected;
+
+  Cluster(SparkContext context) {
+    this.context = context;
+    SparkConf conf = context.getConf();
+    if (!context.isLocal() && conf.getBoolean("spark.dynamicAllocation.enabled", false)) {
+      throw new XcclJobException("Spark cannot run a barrier stage with dynamic allocation on. Set spark.dynamicAllocation.enabled=false.");
+    }
+    expected = expectedExecutors(context.master(), conf);
+  }
+
+  private static OptionalInt expectedExecutors(String master, SparkConf conf) {
+    int cores = conf.getInt("spark.executor.cores", 0);
+    int mostCores = conf.getInt("spark.cores.max", 0);
+    int capped = cores > 0 && mostCores > 0 ? mostCores / cores : Integer.MAX_VALUE;
+    Matcher localCluster = LOCAL_CLUSTER.matcher(master);
+    if (localCluster.matches()) {
+      int perWorker = cores > 0 ? Integer.parseInt(localCluster.group(2)) / cores : 1;
+      return OptionalInt.of(Math.min(capped, Integer.parseInt(localCluster.group(1)) * perWorker));
+    } else if (master.startsWith("local")) {
+      return OptionalInt.of(1);
+    } else if (master.equals("yarn") || master.startsWith("k8s")) {
+      return OptionalInt.of(conf.getInt("spark.executor.instances", 2));
+    }
+    return capped < Integer.MAX_VALUE ? OptionalInt.of(capped) : OptionalInt.empty();
+  }
+
+  int executors() {
+    return Scheduler.executors(context).size();
+  }
+
+  /** Whether every executor that was asked for is there, so that waiting cannot help. */
+  boolean isComplete() {
+    return expected.isPresent() && executors() >= expected.getAsInt();
+  }
+
+  /** Whether the executors that are there now are likely to be all. */
+  boolean hasSettled() {
+    int executors = executors();
+    long now = System.currentTimeMillis();
+    Sighting sighting = SIGHTINGS.compute(context, (unused, last) -> {
+      boolean oldApplication = last == null && now - context.startTime() > 2 * PATIENCE.toMillis();
+      return last != null && last.executors == executors ? last : new Sighting(executors, oldApplication ? 0 : now);
+    });
+    Duration patience = expected.isPresent() ? PATIENCE : BLIND_PATIENCE;
+    return isComplete() || (executors > 0 && now - sighting.sinceMillis > patience.toMillis());
+  }
+
+  /** Polls until the condition holds, and returns false if it does not in time. */
+  boolean await(BooleanSupplier condition, Duration limit) {
+    for (long start = System.nanoTime(); !condition.getAsBoolean(); ) {
+      if (context.isStopped() || Thread.currentThread().isInterrupted()) {
+        throw new XcclJobException("The job was stopped while it waited for executors.");
+      }
+      if (System.nanoTime() - start > TimeUnit.NANOSECONDS.convert(limit)) {
+        return false;
+      }
+      LockSupport.parkNanos(10_000_000);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,90 @@
+package org.xccl.job;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.spark.SparkEnv;
+import org.xccl.XcclAbortedException;
+import org.xccl.XcclException;
+import org.xccl.XcclMismatchException;
+import org.xccl.XcclPeerLostException;
+import org.xccl.XcclTimeoutException;
+
+import org.apache.commons.lang3.SerializationException;
+import org.apache.commons.lang3.SerializationUtils;
+
+/** What a task tells the driver while it runs. */
+sealed interface Event extends Serializable {
+  /** The task has reached the rendezvous. */
+  record Arrived(int task) implements Event {}
+
+  /** The task has met the others, and knows its rank. */
+  record Seated(int task, int rank, String executor, String name) implements Event {}
+
+  /** From rank 0: the communicator has formed. */
+  record Joined(String transport) implements Event {}
+
+  record Reported(Progress progress) implements Event {}
+
+  /** Asks whether the driver can take a result of this size on top of the other ranks'. */
+  record Sending(long bytes) implements Event {}
+
+  /**
+   * The task is about to fail.
+   *
+   * @param secondhand whether it only saw the communicator being aborted, for a reason that lies elsewhere
+   * @param cause the exception in Java's serial form, which the driver may be unable to read
+   */
+  record Failed(String message, XcclJobException.Outlook outlook, boolean secondhand, List<byte[]> cause) implements Event {
+    static Failed of(String name, Throwable thrown) {
+      List<Throwable> chain = org.apache.commons.lang3.exception.ExceptionUtils.getThrowableList(thrown);
+      XcclJobException.Outlook outlook = XcclJobException.Outlook.HOPELESS;
+      for (Throwable link : chain) {
+        if (link instanceof XcclJobException known) {
+          outlook = known.outlook();
+        } else if (link instanceof XcclPeerLostException || link instanceof XcclTimeoutException) {
+          outlook = XcclJobException.Outlook.LOST;
+        }
+      }
+      boolean namesItsRanks = thrown instanceof XcclPeerLostException || thrown instanceof XcclTimeoutException
+          || thrown instanceof XcclMismatchException || thrown instanceof XcclAbortedException
+          || (thrown instanceof XcclException && String.valueOf(thrown.getMessage()).startsWith("Rank "));
+      String text = thrown instanceof XcclException ? thrown.getMessage() : thrown.toString();
+      String message = namesItsRanks ? String.valueOf(text) : "The job failed in " + name + ": " + text;
+      return new Failed(message, outlook, chain.stream().anyMatch(XcclAbortedException.class::isInstance), serialized(thrown));
+    }
+
+    private static List<byte[]> serialized(Throwable thrown) {
+      try {
+        return List.of(SerializationUtils.serialize(thrown));
+      } catch (SerializationException holdsSomethingUnserializable) {
+        return List.of();
+      }
+    }
+
+    XcclJobException toException() {
+      Throwable thrown = null;
+      try {
+        thrown = cause.isEmpty() ? null : Results.<Throwable>read(SparkEnv.get().closureSerializer(), cause.get(0));
+      } catch (Exception ignored) {
+        // Its class is only on the executors; the message has its text.
+      }
+      return new XcclJobException(message, thrown, outlook);
+    }
+  }
+
+  default byte[] toBytes() {
+    return SerializationUtils.serialize(this);
+  }
+
+  /** Reads with this jar's class loader, which Spark's RPC may not have. */
+  static Event fromBytes(byte[] bytes) {
+    try (ObjectInputStream in = new ObjectInputStream(new ByteArrayInputStream(bytes))) {
+      return (Event) in.readObject();
+    } catch (IOException | ClassNotFoundException e) {
+      throw new XcclException("A task's message cannot be read. Do the driver and executors have the same spark-xccl jar?", e);
+    }
+  }
+}

@@ -1,0 +1,35 @@
+package org.xccl.job;
+
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.xccl.XcclException;
+
+/** Turns the address of Spark's {@code gpu} resource into a device of this process. */
+final class GpuAddress {
+  private GpuAddress() {}
+
+  /**
+   * A UUID stands as it is. A number is usually the machine's own, as nvidia-smi prints it, whereas
+   * CUDA numbers the devices by their place in {@code CUDA_VISIBLE_DEVICES}.
+   *
+   * @param visible the value of that variable
+   */
+  static String toDevice(String address, @Nullable String visible) {
+    if (visible == null || !address.matches("\\d{1,9}")) {
+      return address;
+    }
+    List<String> listed = Stream.of(visible.split(",", -1)).map(String::strip).filter(entry -> !entry.isEmpty()).toList();
+    if (listed.contains(address)) {
+      return Integer.toString(listed.indexOf(address));
+    }
+    if (Integer.parseInt(address) < listed.size()) {
+      return address; // the discovery script already counted from zero
+    }
+    if (listed.size() == 1 && !listed.get(0).matches("\\d+")) {
+      return "0"; // the one GPU that it can see, listed by UUID
+    }
+    throw new XcclException("Spark gave this task GPU " + address + ", which CUDA_VISIBLE_DEVICES=" + visible
+        + " hides. Unset that variable, or use a discovery script that lists only the visible GPUs.");
+  }
+}

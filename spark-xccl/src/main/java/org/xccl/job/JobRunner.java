@@ -1,0 +1,92 @@
+package org.xccl.job;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.IntFunction;
+import org.apache.spark.SparkContext;
+import org.apache.spark.SparkException;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.xccl.job.internals.ScalaBridge;
+
+/** On the driver: takes one job from placement to its results, with as many attempts as it may have. */
+final class JobRunner<T> {
+  private static final Logger LOG = LoggerFactory.getLogger(JobRunner.class);
+  private static final int OWN_ATTEMPTS = 3;
+  private static final int FALSE_STARTS = 3;
+
+  private final String name;
+  private final JavaRDD<T> data;
+  private final Settings settings;
+  private final SparkContext context;
+
+  JobRunner(String name, JavaRDD<T> data, Settings settings) {
+    this.name = name;
+    this.data = data;
+    this.settings = settings;
+    this.context = data.context();
+  }
+
+  /**
+   * Runs a user's function, which may have side effects and may pass over even shares many times.
+   *
+   * @param body makes each attempt's body from the rank count
+   */
+  List<byte[]> runUsers(IntFunction<Rank.Body<T>> body) {
+    return run(body, settings.get(Setting.MAX_ATTEMPTS).orElse(1), true);
+  }
+
+  /** Runs the library's own work, which is safe to repeat and reads each row where it lies. */
+  List<byte[]> runOwn(Rank.Body<T> body) {
+    return run(ranks -> body, settings.get(Setting.MAX_ATTEMPTS).orElse(OWN_ATTEMPTS), false);
+  }
+
+  private List<byte[]> run(IntFunction<Rank.Body<T>> body, int maxAttempts, boolean users) {
+    if (TaskContext.get() != null) {
+      throw new XcclJobException("A job must be started on the driver, not inside a task.");
+    }
+    Optional<Integer> ranks = settings.get(Setting.RANKS);
+    XcclJobException first = null;
+    int falseStarts = 0;
+    try (StoredInput<T> input = new StoredInput<>(data, users)) {
+      for (int attempt = 0; ; ) {
+        try {
+          Checkpoints checkpoints = users ? Checkpoints.open(settings.checkpointDir(), context.hadoopConfiguration(), data.getNumPartitions()) : null;
+          Placement placement = Placement.choose(context, settings, checkpoints == null ? ranks : checkpoints.ranksFor(ranks));
+          // A user's function keeps its rank count; our own work makes do with what is left.
+          ranks = users ? Optional.of(placement.ranks()) : ranks;
+          List<StoredInput.Block> blocks = prepare(input);
+          RankTask.Input<T> dealt = new RankTask.Input<>(blocks, input.tags(), context.emptyRDD(ScalaBridge.anyTag()).id(), users);
+          Rank.Body<T> work = body.apply(placement.ranks());
+          int number = attempt;
+          return new Launch(name, context, placement, settings)
+              .run(mailbox -> new RankTask<>(Joining.of(context.getConf(), placement, settings), dealt, checkpoints, work, number, mailbox, Results.limit(context.getConf())));
+        } catch (XcclJobException e) {
+          if (e.outlook() == XcclJobException.Outlook.NOT_STARTED && falseStarts++ < FALSE_STARTS) {
+            input.distrustCache();
+          } else if (e.outlook() != XcclJobException.Outlook.LOST || ++attempt >= maxAttempts) {
+            throw first == null ? e : new XcclJobException(e.getMessage() + " The first attempt had failed with: " + first.getMessage(), e.getCause(), e.outlook());
+          } else {
+            first = first == null ? e : first;
+          }
+          LOG.warn("xccl {} will run again: {}", name, e.getMessage());
+        }
+      }
+    }
+  }
+
+  private List<StoredInput.Block> prepare(StoredInput<T> input) {
+    try {
+      return input.prepare();
+    } catch (Exception e) { // Scala throws SparkException without declaring it
+      Throwable cause = e instanceof SparkException && e.getCause() != null ? e.getCause() : e;
+      if (cause instanceof InterruptedException) {
+        Thread.currentThread().interrupt();
+      }
+      boolean lost = e.getCause() == null && String.valueOf(e.getMessage()).matches("(?s).*(ExecutorLostFailure|FetchFailed).*");
+      throw new XcclJobException("The job's input could not be computed: " + cause, cause, lost ? XcclJobException.Outlook.LOST : XcclJobException.Outlook.HOPELESS);
+    }
+  }
+}

@@ -1,0 +1,47 @@
+package org.xccl.job;
+
+import java.util.Optional;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.Dataset;
+import org.xccl.ReduceOp;
+
+/**
+ * Collectives over Spark data. Each call runs one barrier stage, whose tasks are the ranks of a
+ * communicator. Any RDD or Dataset will do: its partitions are dealt to the ranks with no shuffle.
+ *
+ * <p>A job that fails on the cluster throws {@link XcclJobException}, with the first cause.
+ */
+public final class SparkXccl {
+  private SparkXccl() {}
+
+  /** Reduces all the vectors, element by element. They must have one length, and there must be one. */
+  public static double[] allReduce(JavaRDD<double[]> vectors, ReduceOp op) {
+    return over(vectors).reduce(new VectorFold<>(Checks.notNull(op, "op"), vector -> vector));
+  }
+
+  /** The same for a column of ML vectors, {@code array<double>} or {@code array<float>}. */
+  public static double[] allReduce(Dataset<?> frame, String column, ReduceOp op) {
+    return VectorColumn.allReduce(Checks.notNull(frame, "frame"), Checks.notNull(column, "column"), Checks.notNull(op, "op"));
+  }
+
+  /** Concatenates the vectors in the RDD's order. Their lengths may differ. */
+  public static double[] allGather(JavaRDD<double[]> vectors) {
+    return Concatenation.of(over(vectors));
+  }
+
+  /** Starts a job that runs your function on every rank. */
+  public static <T> XcclJob<T> over(JavaRDD<T> data) {
+    return new XcclJob<>(data, Settings.of(Checks.notNull(data, "data").context().getConf(), key -> Optional.empty()));
+  }
+
+  /** Starts a job that runs your function on every rank. */
+  public static <T> XcclJob<T> over(RDD<T> data) {
+    return over(Checks.notNull(data, "data").toJavaRDD());
+  }
+
+  /** Starts a job that runs your function on every rank. The session's settings apply too. */
+  public static <T> XcclJob<T> over(Dataset<T> data) {
+    return VectorColumn.jobOver(Checks.notNull(data, "data"));
+  }
+}

@@ -1,0 +1,24 @@
+package org.xccl.job;
+
+import java.util.Iterator;
+import org.xccl.ReduceOp;
+
+/** The fold of {@link XcclJob#aggregate}. */
+record SumFold<T>(int length, RowAdder<T> adder) implements Fold<T> {
+  @Override
+  public ReduceOp op() {
+    return ReduceOp.SUM;
+  }
+
+  @Override
+  public double[] ofNothing() {
+    return new double[length];
+  }
+
+  @Override
+  public void add(Partial partial, int partition, Iterator<T> rows) throws Exception {
+    while (rows.hasNext()) {
+      adder.add(partial.sums(length), rows.next());
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package org.xccl.job;
+
+import java.io.Serializable;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+import org.xccl.ReduceOp;
+
+/** The fold of {@link SparkXccl#allReduce}, in which each row is a vector. */
+record VectorFold<T>(ReduceOp op, Reader<T> reader) implements Fold<T> {
+  /** Gives a row's vector, which must not be changed. */
+  interface Reader<T> extends Serializable {
+    double @Nullable [] read(T row);
+  }
+
+  /** What is wrong with a vector, for a caller that knows where it is. */
+  static final class BadRow extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    BadRow(String fault) {
+      super(fault);
+    }
+
+    IllegalArgumentException at(String place) {
+      return new IllegalArgumentException("The vector in " + place + " " + getMessage() + ".");
+    }
+  }
+
+  @Override
+  public double[] ofNothing() {
+    throw new XcclJobException("There are no rows to reduce, so the result has neither a length nor a value.");
+  }
+
+  @Override
+  public void add(Partial partial, int partition, Iterator<T> rows) {
+    for (long row = 0; rows.hasNext(); row++) {
+      try {
+        partial.add(present(reader.read(rows.next())), 1, partition);
+      } catch (BadRow e) {
+        throw e.at(place(row, partition));
+      }
+    }
+  }
+
+  static double[] present(double @Nullable [] vector) {
+    if (vector == null) {
+      throw new BadRow("is null");
+    }
+    return vector;
+  }
+
+  static String place(long row, int partition) {
+    return "row " + row + " of partition " + partition;
+  }
+}

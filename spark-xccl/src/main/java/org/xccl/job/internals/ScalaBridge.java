@@ -1,0 +1,89 @@
+package org.xccl.job.internals;
+
+import java.io.Serializable;
+import java.lang.reflect.InvocationTargetException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.rdd.RDD;
+import org.xccl.XcclException;
+import scala.reflect.ClassTag;
+
+import scala.collection.Iterable;
+import scala.runtime.AbstractFunction1;
+
+/** Crosses between Java's and Scala's types in ways that link on both Scala versions. */
+public final class ScalaBridge {
+  private ScalaBridge() {}
+
+  /** The tag that Spark's Java API gives every element type. */
+  @SuppressWarnings("unchecked")
+  public static <T> ClassTag<T> anyTag() {
+    return (ClassTag<T>) scala.reflect.ClassTag$.MODULE$.AnyRef();
+  }
+
+  /** Spark's Java API has no barrier mode. Each of {@code tasks} tasks returns one value. */
+  public static <R> JavaRDD<R> barrierStage(JavaSparkContext context, int tasks, org.apache.spark.api.java.function.Function0<R> body) {
+    RDD<Integer> seed = context.parallelize(Collections.nCopies(tasks, 0), tasks).rdd();
+    return seed.barrier().<R>mapPartitions(new BarrierBody<>(body), false, anyTag()).toJavaRDD();
+  }
+
+  /** Calls a method that returns a {@code Seq}. */
+  static <T> List<T> callForSeq(Object target, String name, Class<?>[] types, Object... arguments) {
+    try {
+      return toList(target.getClass().getMethod(name, types).invoke(target, arguments));
+    } catch (InvocationTargetException e) {
+      throw new XcclException("Spark's " + name + " failed: " + e.getCause(), e.getCause());
+    } catch (ReflectiveOperationException e) {
+      throw new XcclException("This version of Spark is not supported: " + e, e);
+    }
+  }
+
+  @SuppressWarnings("unchecked")
+  static <T> List<T> toList(Object seq) {
+    List<T> list = new ArrayList<>();
+    toJava(((Iterable<T>) seq).iterator()).forEachRemaining(list::add);
+    return list;
+  }
+
+  static <T> Iterator<T> toJava(scala.collection.Iterator<T> items) {
+    return new Iterator<>() {
+      @Override
+      public boolean hasNext() {
+        return items.hasNext();
+      }
+
+      @Override
+      public T next() {
+        return items.next();
+      }
+    };
+  }
+
+  /** The converters moved in Scala 2.13, but this older home exists in both. */
+  @SuppressWarnings("deprecation")
+  static <T> scala.collection.Iterator<T> toScala(Iterator<T> items) {
+    return scala.collection.JavaConverters.asScalaIterator(items);
+  }
+
+  private static final class BarrierBody<R> extends AbstractFunction1<scala.collection.Iterator<Integer>, scala.collection.Iterator<R>> implements Serializable {
+    private static final long serialVersionUID = 1;
+    private final org.apache.spark.api.java.function.Function0<R> body;
+
+    BarrierBody(org.apache.spark.api.java.function.Function0<R> body) {
+      this.body = body;
+    }
+
+    @Override
+    public scala.collection.Iterator<R> apply(scala.collection.Iterator<Integer> unused) {
+      try {
+        return toScala(List.of(body.call()).iterator());
+      } catch (Exception e) {
+        throw e instanceof RuntimeException unchecked ? unchecked : new XcclException(e.toString(), e);
+      }
+    }
+  }
+}
