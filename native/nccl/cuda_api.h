@@ -19,10 +19,11 @@ typedef struct CUuuid_st {
 } CUuuid;
 #endif
 
-#define CUDA_CONSTANTS(X)      \
-  X(CUDA_SUCCESS, 0)           \
-  X(CUDA_ERROR_NOT_READY, 600) \
-  X(CU_STREAM_DEFAULT, 0)      \
+#define CUDA_CONSTANTS(X)        \
+  X(CUDA_SUCCESS, 0)             \
+  X(CUDA_ERROR_OUT_OF_MEMORY, 2) \
+  X(CUDA_ERROR_NOT_READY, 600)   \
+  X(CU_STREAM_DEFAULT, 0)        \
   X(CU_EVENT_DISABLE_TIMING, 2)
 
 /* The handle that means "the calling thread's own default stream". */

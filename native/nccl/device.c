@@ -1,4 +1,5 @@
 /* The table's devices, streams and memory, on the CUDA driver. */
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -21,7 +22,8 @@ static C_Status check(CUresult result) {
   if (result == K_CUDA_ERROR_NOT_READY) return C_FAILED;
   const char *text = NULL;
   cuda.cuGetErrorString(result, &text);
-  return report(C_INTERNAL_ERROR, "CUDA error %u: %s", result, text ? text : "unknown");
+  C_Status status = result == K_CUDA_ERROR_OUT_OF_MEMORY ? C_FAILED : C_INTERNAL_ERROR;
+  return report(status, "CUDA error %u: %s", result, text ? text : "unknown");
 }
 
 #define TRY(call)                           \
@@ -30,7 +32,7 @@ static C_Status check(CUresult result) {
     if (status != C_SUCCESS) return status; \
   } while (0)
 
-static C_Status initialize(void) {
+static C_Status load_cuda(void) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!library)
     return report(C_FAILED, "no CUDA driver is installed, so there is no GPU to use (%s)",
@@ -40,7 +42,16 @@ static C_Status initialize(void) {
     return report(C_FAILED,                               \
                   "the CUDA driver has no " #name "; one for CUDA 11.4 or later is needed");
   CUDA_FUNCTIONS(RESOLVE)
-  return check(cuda.cuInit(0));
+  return C_SUCCESS;
+}
+
+/* Ranks that share a process may come here together. */
+static C_Status initialize(void) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&lock);
+  C_Status status = load_cuda();
+  pthread_mutex_unlock(&lock);
+  return status == C_SUCCESS ? check(cuda.cuInit(0)) : status;
 }
 
 static C_Status get_device_count(size_t *count) {
