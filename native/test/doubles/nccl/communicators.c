@@ -8,10 +8,17 @@
 
 enum { LAUNCH_DELAY_MICROSECONDS = 100, OLDEST_CONFIG = NCCL_VERSION(2, 14, 0) };
 
+/* Where a rank runs. Only NCCL_HOSTID tells hosts apart, since all ranks share the real one. */
+typedef struct {
+  char host[124];
+  int device;
+} Seat;
+
 struct ncclComm {
   /* These are set before the thread starts. */
   Handle handle;
   MeshId id;
+  Seat seat;
   Mesh *mesh;
   int rank, ranks;
   bool blocking;
@@ -143,15 +150,11 @@ ncclResult_t comm_issue(Job *job) {
 /* Init */
 
 static ncclResult_t refuse_shared_device(ncclComm_t comm) {
-  struct {
-    char host[124];
-    int device;
-  } own = {.device = comm->handle.context->physical}, all[MESH_MOST_RANKS];
-  snprintf(own.host, sizeof own.host, "%s", getenv("NCCL_HOSTID") ?: "");
-  TRY(mesh_result(comm, mesh_all_gather(comm->mesh, &own, all, sizeof own)));
+  Seat all[MESH_MOST_RANKS];
+  TRY(mesh_result(comm, mesh_all_gather(comm->mesh, &comm->seat, all, sizeof(Seat))));
   for (int a = 0; a < comm->ranks; a++)
     for (int b = a + 1; b < comm->ranks; b++)
-      if (!memcmp(&all[a], &all[b], sizeof own))
+      if (!memcmp(&all[a], &all[b], sizeof(Seat)))
         return fail(ncclInvalidUsage, "Duplicate GPU: ranks %d and %d share device %d of one host",
                     a, b, all[a].device);
   return ncclSuccess;
@@ -254,6 +257,8 @@ static ncclResult_t init(const char *call, ncclComm_t *out, int ranks, ncclUniqu
 
   ncclComm_t comm = double_new_handle(COMM, sizeof *comm);
   memcpy(&comm->id, id.internal + sizeof ID_MARK, sizeof comm->id);
+  snprintf(comm->seat.host, sizeof comm->seat.host, "%s", getenv("NCCL_HOSTID") ?: "");
+  comm->seat.device = comm->handle.context->physical;
   comm->mesh = mesh;
   comm->rank = rank;
   comm->ranks = ranks;
