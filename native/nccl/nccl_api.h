@@ -30,12 +30,26 @@ typedef struct {
 
 #define XCCL_NCCL_CONFIG_MAGIC 0xcafebeef
 
-#define NCCL_CONSTANTS(X)                                                                     \
-  X(ncclSuccess, 0)                                                                           \
-  X(ncclInProgress, 7) X(ncclSum, 0) X(ncclProd, 1) X(ncclMax, 2) X(ncclMin, 3) X(ncclAvg, 4) \
-      X(ncclInt8, 0) X(ncclUint8, 1) X(ncclInt32, 2) X(ncclUint32, 3) X(ncclInt64, 4)         \
-          X(ncclUint64, 5) X(ncclFloat16, 6) X(ncclFloat32, 7) X(ncclFloat64, 8)              \
-              X(ncclBfloat16, 9)
+/* clang-format off */
+#define NCCL_CONSTANTS(X) \
+  X(ncclSuccess, 0)       \
+  X(ncclInProgress, 7)    \
+  X(ncclSum, 0)           \
+  X(ncclProd, 1)          \
+  X(ncclMax, 2)           \
+  X(ncclMin, 3)           \
+  X(ncclAvg, 4)           \
+  X(ncclInt8, 0)          \
+  X(ncclUint8, 1)         \
+  X(ncclInt32, 2)         \
+  X(ncclUint32, 3)        \
+  X(ncclInt64, 4)         \
+  X(ncclUint64, 5)        \
+  X(ncclFloat16, 6)       \
+  X(ncclFloat32, 7)       \
+  X(ncclFloat64, 8)       \
+  X(ncclBfloat16, 9)
+/* clang-format on */
 
 #define NCCL_FUNCTIONS(X)                                                                       \
   X(const char *, ncclGetErrorString, ncclResult_t)                                             \
