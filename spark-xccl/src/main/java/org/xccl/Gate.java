@@ -11,6 +11,7 @@ final class Gate {
   private final AtomicInteger state = new AtomicInteger();
 
   /** Returns false if another of the user's threads is inside. */
+  @SuppressWarnings("ThreadPriorityCheck") // our own visits are brief; nothing relies on the yield
   boolean enterAsUser() {
     for (int seen; (seen = state.compareAndExchange(FREE, USER)) != FREE; ) {
       if (seen == USER) {

@@ -1,5 +1,6 @@
 package org.xccl;
 
+import java.util.Iterator;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -40,9 +41,9 @@ public final class XcclStream implements AutoCloseable {
     if (home != null) {
       users.add(home);
     }
-    for (Session user : users) {
-      user.synchronize(handle);
-      users.remove(user);
+    for (Iterator<Session> each = users.iterator(); each.hasNext(); ) {
+      each.next().synchronize(handle);
+      each.remove();
     }
   }
 

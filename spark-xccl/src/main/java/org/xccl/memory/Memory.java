@@ -179,10 +179,13 @@ public final class Memory {
         || to.device) {
       throw new IndexOutOfBoundsException("A copy reaches outside host memory");
     }
-    if (from.base != to.base || from.offset + fromAt != to.offset + toAt) {
-      RawMemory.copy(from.base, from.offset + fromAt, to.base, to.offset + toAt, bytes);
+    try {
+      if (from.base != to.base || from.offset + fromAt != to.offset + toAt) {
+        RawMemory.copy(from.base, from.offset + fromAt, to.base, to.offset + toAt, bytes);
+      }
+    } finally {
+      Reference.reachabilityFence(from);
+      Reference.reachabilityFence(to);
     }
-    Reference.reachabilityFence(from);
-    Reference.reachabilityFence(to);
   }
 }

@@ -64,7 +64,7 @@ final class Ring {
 
   /** Where the current slot keeps a payload of this length. */
   long payloadAt(int length) {
-    return slotAt() + (length <= LINE - Long.BYTES ? Long.BYTES : LINE);
+    return (long) slotAt() + (length <= LINE - Long.BYTES ? Long.BYTES : LINE);
   }
 
   private int slotAt() {

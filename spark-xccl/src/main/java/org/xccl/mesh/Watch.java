@@ -94,6 +94,7 @@ public final class Watch {
     }
   }
 
+  @SuppressWarnings("ThreadPriorityCheck") // yielding only lowers latency; nothing relies on it
   private void rest(@Nullable Link awaited) {
     long now = System.nanoTime();
     if (idleTurns == spins + 1) {
