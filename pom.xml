@@ -20,6 +20,9 @@
     <module>native</module>
     <module>spark-xccl</module>
     <module>benchmarks</module>
+    <module>examples</module>
+    <module>integration-tests</module>
+    <module>integration-tests/spark-3.5</module>
   </modules>
 
   <properties>
@@ -29,6 +32,8 @@
     <spark.version>4.3.0</spark.version>
     <scala.binary.version>2.13</scala.binary.version>
     <jackson.version>2.21.2</jackson.version>
+    <checkout>${project.basedir}/..</checkout>
+    <integration.classes>${project.build.testOutputDirectory}</integration.classes>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.options>
   </properties>
 
@@ -120,7 +125,7 @@
           <version>3.5.4</version>
           <configuration>
             <systemPropertyVariables>
-              <xccl.checkout>${project.basedir}/..</xccl.checkout>
+              <xccl.checkout>${checkout}</xccl.checkout>
               <!-- Only there so that a hang fails the build; no test depends on speed. -->
               <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
@@ -146,6 +151,76 @@
   </build>
 
   <profiles>
+    <!--
+      For modules that start real executor JVMs. They get a Spark home in target/spark that holds
+      the packaged spark-xccl jar, so their tests run in the integration-test phase.
+    -->
+    <profile>
+      <id>spark-home</id>
+      <activation>
+        <file>
+          <exists>${basedir}/.spark-home</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-antrun-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <target>
+                    <delete dir="${project.build.directory}/spark"/>
+                    <touch file="${project.build.directory}/spark/RELEASE" mkdirs="true"/>
+                  </target>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>copy-dependencies</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${project.build.directory}/spark/jars</outputDirectory>
+                  <includeTypes>jar</includeTypes>
+                  <silent>true</silent>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-test</id>
+                <phase>integration-test</phase>
+              </execution>
+            </executions>
+            <configuration>
+              <testClassesDirectory>${integration.classes}</testClassesDirectory>
+              <argLine>"@${checkout}/conf/spark-java.args" -Xmx2g</argLine>
+              <environmentVariables>
+                <SPARK_HOME>${project.build.directory}/spark</SPARK_HOME>
+                <SPARK_SCALA_VERSION>${scala.binary.version}</SPARK_SCALA_VERSION>
+                <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+              </environmentVariables>
+              <systemPropertyVariables>
+                <xccl.test.classes>${integration.classes}</xccl.test.classes>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- CI's profile: formatter and Error Prone on all code; lint and NullAway on the source. -->
     <profile>
       <id>strict</id>

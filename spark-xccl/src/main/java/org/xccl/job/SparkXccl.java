@@ -17,7 +17,7 @@ public final class SparkXccl {
 
   /** Reduces all the vectors, element by element. They must have one length, and there must be one. */
   public static double[] allReduce(JavaRDD<double[]> vectors, ReduceOp op) {
-    return over(vectors).reduce(new VectorFold<>(Checks.notNull(op, "op"), vector -> vector));
+    return over(vectors).reduce(VectorFold.ofArrays(Checks.notNull(op, "op")));
   }
 
   /** The same for a column of ML vectors, {@code array<double>} or {@code array<float>}. */

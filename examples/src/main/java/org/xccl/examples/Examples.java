@@ -1,0 +1,34 @@
+package org.xccl.examples;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.spark.SparkConf;
+import org.apache.spark.api.java.JavaSparkContext;
+
+/** Runs the example that the first argument names. */
+public final class Examples {
+  private record Example(String name, String summary, Consumer<JavaSparkContext> body) {}
+
+  private static final List<Example> ALL =
+      List.of(
+          new Example("logistic-regression", "all-reduces gradients in a loop, beside treeAggregate", LogisticRegressionExample::run),
+          new Example("all-gather", "classifies by nearest neighbours among every rank's rows", NearestNeighbourExample::run));
+
+  private Examples() {}
+
+  public static void main(String[] args) {
+    String name = args.length > 0 ? args[0] : ALL.get(0).name;
+    Optional<Example> example = ALL.stream().filter(each -> each.name.equals(name)).findAny();
+    if (example.isEmpty()) {
+      System.out.println((name.equals("help") ? "" : "There is no example named " + name + ". ") + "The examples:");
+      ALL.forEach(each -> System.out.printf("  %-21s%s%n", each.name, each.summary));
+      System.exit(name.equals("help") ? 0 : 2);
+    }
+    SparkConf conf = new SparkConf().setAppName(name).setIfMissing("spark.ui.enabled", "false");
+    System.out.println("Starting Spark on " + conf.get("spark.master"));
+    try (JavaSparkContext spark = new JavaSparkContext(conf)) {
+      example.get().body.accept(spark);
+    }
+  }
+}

@@ -1,0 +1,62 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>org.xccl</groupId>
+    <artifactId>spark-xccl-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>spark-xccl-integration-tests-3.5</artifactId>
+  <description>The same compiled tests and the same jar, on Spark 3.5 with Scala 2.12</description>
+
+  <properties>
+    <spark.version>3.5.10</spark.version>
+    <scala.binary.version>2.12</scala.binary.version>
+    <jackson.version>2.15.2</jackson.version>
+    <checkout>${project.basedir}/../..</checkout>
+    <integration.classes>${project.basedir}/../target/test-classes</integration.classes>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.xccl</groupId>
+      <artifactId>spark-xccl</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-core_${scala.binary.version}</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-mllib_${scala.binary.version}</artifactId>
+    </dependency>
+    <!-- Only orders the build. -->
+    <dependency>
+      <groupId>org.xccl</groupId>
+      <artifactId>spark-xccl-integration-tests</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
