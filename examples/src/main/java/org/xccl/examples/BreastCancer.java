@@ -1,5 +1,8 @@
 package org.xccl.examples;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -9,12 +12,10 @@ import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.xccl.job.SparkXccl;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 /**
- * The Wisconsin breast cancer data; see breast-cancer.NOTICE. A row holds the standardised features,
- * a constant 1 for the intercept, and last the label, 0 or 1.
+ * The Wisconsin breast cancer data; see breast-cancer.NOTICE. A row holds the standardised
+ * features, a constant 1 for the intercept, and last the label, 0 or 1.
  */
 final class BreastCancer {
   static final int FEATURES = 31;
@@ -22,12 +23,19 @@ final class BreastCancer {
   private BreastCancer() {}
 
   static List<double[]> load() {
-    try (InputStream csv = requireNonNull(BreastCancer.class.getResourceAsStream("breast-cancer.csv"))) {
-      List<double[]> rows = new String(csv.readAllBytes(), UTF_8).lines().map(BreastCancer::parse).toList();
+    try (InputStream csv =
+        requireNonNull(BreastCancer.class.getResourceAsStream("breast-cancer.csv"))) {
+      List<double[]> rows =
+          new String(csv.readAllBytes(), UTF_8).lines().map(BreastCancer::parse).toList();
       for (int feature = 0; feature < FEATURES - 1; feature++) {
         standardise(rows, feature);
       }
-      System.out.println("Data: Wisconsin breast cancer (Wolberg, Street and Mangasarian), " + rows.size() + " rows, " + (FEATURES - 1) + " features");
+      System.out.println(
+          "Data: Wisconsin breast cancer (Wolberg, Street and Mangasarian), "
+              + rows.size()
+              + " rows, "
+              + (FEATURES - 1)
+              + " features");
       return rows;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -40,7 +48,9 @@ final class BreastCancer {
 
   /** Caches rows in every executor, and prints where a job over them runs. */
   static JavaRDD<double[]> distribute(JavaSparkContext spark, List<double[]> rows) {
-    List<String> ranks = SparkXccl.over(spark.emptyRDD()).run((comm, none) -> comm.backend().name() + " over " + comm.transport());
+    List<String> ranks =
+        SparkXccl.over(spark.emptyRDD())
+            .run((comm, none) -> comm.backend().name() + " over " + comm.transport());
     System.out.println("Backend: " + ranks.get(0) + ", " + ranks.size() + " ranks");
     JavaRDD<double[]> data = spark.parallelize(rows, ranks.size()).cache();
     data.count();
@@ -48,7 +58,10 @@ final class BreastCancer {
   }
 
   private static double[] parse(String line) {
-    double[] row = Arrays.copyOf(Stream.of(line.split(",", -1)).mapToDouble(Double::parseDouble).toArray(), FEATURES + 1);
+    double[] row =
+        Arrays.copyOf(
+            Stream.of(line.split(",", -1)).mapToDouble(Double::parseDouble).toArray(),
+            FEATURES + 1);
     row[FEATURES] = row[FEATURES - 1];
     row[FEATURES - 1] = 1;
     return row;
@@ -56,7 +69,8 @@ final class BreastCancer {
 
   private static void standardise(List<double[]> rows, int feature) {
     double mean = rows.stream().mapToDouble(row -> row[feature]).average().orElseThrow();
-    double variance = rows.stream().mapToDouble(row -> Math.pow(row[feature] - mean, 2)).average().orElseThrow();
+    double variance =
+        rows.stream().mapToDouble(row -> Math.pow(row[feature] - mean, 2)).average().orElseThrow();
     rows.forEach(row -> row[feature] = (row[feature] - mean) / Math.sqrt(variance));
   }
 }

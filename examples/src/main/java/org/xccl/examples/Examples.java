@@ -12,8 +12,14 @@ public final class Examples {
 
   private static final List<Example> ALL =
       List.of(
-          new Example("logistic-regression", "all-reduces gradients in a loop, beside treeAggregate", LogisticRegressionExample::run),
-          new Example("all-gather", "classifies by nearest neighbours among every rank's rows", NearestNeighbourExample::run));
+          new Example(
+              "logistic-regression",
+              "all-reduces gradients in a loop, beside treeAggregate",
+              LogisticRegressionExample::run),
+          new Example(
+              "all-gather",
+              "classifies by nearest neighbours among every rank's rows",
+              NearestNeighbourExample::run));
 
   private Examples() {}
 
@@ -21,7 +27,9 @@ public final class Examples {
     String name = args.length > 0 ? args[0] : ALL.get(0).name;
     Optional<Example> example = ALL.stream().filter(each -> each.name.equals(name)).findAny();
     if (example.isEmpty()) {
-      System.out.println((name.equals("help") ? "" : "There is no example named " + name + ". ") + "The examples:");
+      System.out.println(
+          (name.equals("help") ? "" : "There is no example named " + name + ". ")
+              + "The examples:");
       ALL.forEach(each -> System.out.printf("  %-21s%s%n", each.name, each.summary));
       System.exit(name.equals("help") ? 0 : 2);
     }

@@ -1,5 +1,8 @@
 package org.xccl.examples;
 
+import static java.util.Objects.requireNonNull;
+import static org.xccl.examples.BreastCancer.FEATURES;
+
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -12,9 +15,6 @@ import org.xccl.job.Progress;
 import org.xccl.job.SparkXccl;
 import org.xccl.job.XcclContext;
 import org.xccl.job.XcclJob;
-import static java.util.Objects.requireNonNull;
-
-import static org.xccl.examples.BreastCancer.FEATURES;
 
 /**
  * Gradient descent written twice. With spark-xccl the loop runs inside the ranks, which all-reduce
@@ -35,24 +35,39 @@ final class LogisticRegressionExample {
   static void run(JavaSparkContext spark) {
     List<double[]> rows = BreastCancer.load();
     Map<Boolean, List<double[]>> split =
-        IntStream.range(0, rows.size()).boxed().collect(Collectors.partitioningBy(i -> i % 5 == 0, Collectors.mapping(rows::get, Collectors.toList())));
+        IntStream.range(0, rows.size())
+            .boxed()
+            .collect(
+                Collectors.partitioningBy(
+                    i -> i % 5 == 0, Collectors.mapping(rows::get, Collectors.toList())));
     List<double[]> heldOut = requireNonNull(split.get(true));
     JavaRDD<double[]> training = BreastCancer.distribute(spark, requireNonNull(split.get(false)));
     withTreeAggregate(training, WARM_UP_STEPS);
     withAllReduce(SparkXccl.over(training), WARM_UP_STEPS);
 
     long start = System.nanoTime();
-    double[] model = withAllReduce(SparkXccl.over(training).onProgress(LogisticRegressionExample::print), STEPS);
+    double[] model =
+        withAllReduce(SparkXccl.over(training).onProgress(LogisticRegressionExample::print), STEPS);
     double ours = (System.nanoTime() - start) / 1e9;
-    long right = heldOut.stream().filter(row -> (margin(model, row) > 0) == (BreastCancer.label(row) == 1)).count();
-    System.out.printf("Accuracy on %d held-out rows: %.1f%%%n", heldOut.size(), 100.0 * right / heldOut.size());
+    long right =
+        heldOut.stream()
+            .filter(row -> (margin(model, row) > 0) == (BreastCancer.label(row) == 1))
+            .count();
+    System.out.printf(
+        "Accuracy on %d held-out rows: %.1f%%%n", heldOut.size(), 100.0 * right / heldOut.size());
 
     System.out.println("Running the same " + STEPS + " steps on treeAggregate");
     start = System.nanoTime();
     double[] reference = withTreeAggregate(training, STEPS);
     double theirs = (System.nanoTime() - start) / 1e9;
-    double difference = IntStream.range(0, FEATURES).mapToDouble(i -> Math.abs(model[i] - reference[i])).max().orElseThrow();
-    System.out.printf("spark-xccl     %7.3f s%ntreeAggregate  %7.3f s, %.0f times as long%n", ours, theirs, theirs / ours);
+    double difference =
+        IntStream.range(0, FEATURES)
+            .mapToDouble(i -> Math.abs(model[i] - reference[i]))
+            .max()
+            .orElseThrow();
+    System.out.printf(
+        "spark-xccl     %7.3f s%ntreeAggregate  %7.3f s, %.0f times as long%n",
+        ours, theirs, theirs / ours);
     System.out.printf("Largest difference between the models' weights: %.1e%n", difference);
     if (Double.isNaN(difference) || difference > 1e-9) {
       throw new IllegalStateException("The two models differ");
@@ -60,27 +75,33 @@ final class LogisticRegressionExample {
   }
 
   private static double[] withAllReduce(XcclJob<double[]> job, int steps) {
-    return job.runForRoot((comm, rows) -> {
-      double[] weights = new double[FEATURES];
-      for (int step = 1; step <= steps; step++) {
-        double[] sums = new double[ROWS + 1];
-        for (double[] row : rows) {
-          addGradient(sums, weights, row);
-        }
-        comm.allReduce(sums, ReduceOp.SUM);
-        descend(weights, sums);
-        if (comm.rank() == 0 && (step == 1 || step % 50 == 0)) {
-          XcclContext.get().report(step, Map.of("loss", sums[LOSS] / sums[ROWS]));
-        }
-      }
-      return weights;
-    });
+    return job.runForRoot(
+        (comm, rows) -> {
+          double[] weights = new double[FEATURES];
+          for (int step = 1; step <= steps; step++) {
+            double[] sums = new double[ROWS + 1];
+            for (double[] row : rows) {
+              addGradient(sums, weights, row);
+            }
+            comm.allReduce(sums, ReduceOp.SUM);
+            descend(weights, sums);
+            if (comm.rank() == 0 && (step == 1 || step % 50 == 0)) {
+              XcclContext.get().report(step, Map.of("loss", sums[LOSS] / sums[ROWS]));
+            }
+          }
+          return weights;
+        });
   }
 
   private static double[] withTreeAggregate(JavaRDD<double[]> data, int steps) {
     double[] weights = new double[FEATURES];
     for (int step = 1; step <= steps; step++) {
-      descend(weights, data.treeAggregate(new double[ROWS + 1], (sums, row) -> addGradient(sums, weights, row), LogisticRegressionExample::add));
+      descend(
+          weights,
+          data.treeAggregate(
+              new double[ROWS + 1],
+              (sums, row) -> addGradient(sums, weights, row),
+              LogisticRegressionExample::add));
     }
     return weights;
   }

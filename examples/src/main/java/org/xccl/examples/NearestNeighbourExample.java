@@ -1,5 +1,7 @@
 package org.xccl.examples;
 
+import static org.xccl.examples.BreastCancer.FEATURES;
+
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -11,8 +13,6 @@ import org.xccl.Communicator;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
 import org.xccl.job.SparkXccl;
-
-import static org.xccl.examples.BreastCancer.FEATURES;
 
 /**
  * Leave-one-out nearest-neighbour classification. The ranks all-gather their rows, each labels its
@@ -28,17 +28,23 @@ final class NearestNeighbourExample {
     List<double[]> rows = BreastCancer.load();
     JavaRDD<double[]> data = BreastCancer.distribute(spark, rows);
     long right = SparkXccl.over(data).runForRoot(NearestNeighbourExample::classify);
-    System.out.printf("Accuracy of %d nearest neighbours, leaving each row out: %.1f%%%n", NEIGHBOURS, 100.0 * right / rows.size());
+    System.out.printf(
+        "Accuracy of %d nearest neighbours, leaving each row out: %.1f%%%n",
+        NEIGHBOURS, 100.0 * right / rows.size());
 
     double[] gathered = SparkXccl.allGather(data);
     if (right != countRight(gathered, 0, rows.size())) {
       throw new IllegalStateException("The driver counts differently");
     }
-    System.out.println("SparkXccl.allGather brought " + gathered.length + " values to the driver, which gets the same accuracy alone");
+    System.out.println(
+        "SparkXccl.allGather brought "
+            + gathered.length
+            + " values to the driver, which gets the same accuracy alone");
   }
 
   private static long classify(Communicator comm, Iterable<double[]> rows) {
-    double[] own = StreamSupport.stream(rows.spliterator(), false).flatMapToDouble(Arrays::stream).toArray();
+    double[] own =
+        StreamSupport.stream(rows.spliterator(), false).flatMapToDouble(Arrays::stream).toArray();
     long[] counts = new long[comm.size()];
     comm.allGather(XcclBuffer.of(new long[] {own.length}), XcclBuffer.of(counts));
     double[] all = new double[(int) Arrays.stream(counts).sum()];
@@ -55,11 +61,19 @@ final class NearestNeighbourExample {
   }
 
   private static long vote(double[] all, int row) {
-    double[] distances = IntStream.range(0, all.length / WIDTH).mapToDouble(other -> distance(all, row, other)).toArray();
+    double[] distances =
+        IntStream.range(0, all.length / WIDTH)
+            .mapToDouble(other -> distance(all, row, other))
+            .toArray();
     return Math.round(
-        IntStream.range(0, distances.length).filter(other -> other != row).boxed()
-            .sorted(Comparator.comparingDouble(other -> distances[other])).limit(NEIGHBOURS)
-            .mapToLong(other -> label(all, other)).average().orElseThrow());
+        IntStream.range(0, distances.length)
+            .filter(other -> other != row)
+            .boxed()
+            .sorted(Comparator.comparingDouble(other -> distances[other]))
+            .limit(NEIGHBOURS)
+            .mapToLong(other -> label(all, other))
+            .average()
+            .orElseThrow());
   }
 
   private static double distance(double[] all, int a, int b) {

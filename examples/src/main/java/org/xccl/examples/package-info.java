@@ -1,4 +1,6 @@
-/** Runnable programs on real data. They use only the public API; {@code examples/run} starts them. */
+/**
+ * Runnable programs on real data. They use only the public API; {@code examples/run} starts them.
+ */
 @NullMarked
 package org.xccl.examples;
 

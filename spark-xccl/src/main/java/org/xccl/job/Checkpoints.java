@@ -18,17 +18,16 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.xccl.Communicator;
-import org.xccl.XcclBuffer;
-import org.xccl.XcclException;
-
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.util.SerializableConfiguration;
+import org.jspecify.annotations.Nullable;
+import org.xccl.Communicator;
+import org.xccl.XcclBuffer;
+import org.xccl.XcclException;
 
 /**
  * A job's checkpoint folder, and the latest complete checkpoint in it. The driver looks that up
@@ -43,7 +42,12 @@ import org.apache.spark.util.SerializableConfiguration;
  * @param latest the name of the latest checkpoint's folder
  */
 record Checkpoints(
-    String folder, SerializableConfiguration hadoop, String writer, int inputPartitions, String latest, @Nullable Manifest manifest)
+    String folder,
+    SerializableConfiguration hadoop,
+    String writer,
+    int inputPartitions,
+    String latest,
+    @Nullable Manifest manifest)
     implements Serializable {
 
   private static final int FORMAT = 1;
@@ -57,9 +61,12 @@ record Checkpoints(
    * @param sha256 of each rank's state, or of the one state that all ranks share
    * @param partitions which input partitions each rank had, if their states differ
    */
-  record Manifest(int format, List<String> sha256, int inputPartitions, List<List<Integer>> partitions) implements Serializable {}
+  record Manifest(
+      int format, List<String> sha256, int inputPartitions, List<List<Integer>> partitions)
+      implements Serializable {}
 
-  static @Nullable Checkpoints open(@Nullable String folder, Configuration hadoop, int inputPartitions) {
+  static @Nullable Checkpoints open(
+      @Nullable String folder, Configuration hadoop, int inputPartitions) {
     if (folder == null) {
       return null;
     }
@@ -69,7 +76,14 @@ record Checkpoints(
       if (!files.mkdirs(root)) {
         throw new IOException("it cannot be created");
       }
-      Checkpoints none = new Checkpoints(root.toString(), new SerializableConfiguration(hadoop), UUID.randomUUID().toString(), inputPartitions, "", null);
+      Checkpoints none =
+          new Checkpoints(
+              root.toString(),
+              new SerializableConfiguration(hadoop),
+              UUID.randomUUID().toString(),
+              inputPartitions,
+              "",
+              null);
       for (String name : none.list().descendingSet()) {
         if (files.exists(none.path(name, MANIFEST))) {
           return none.at(name, parse(none.read(name, MANIFEST)));
@@ -77,14 +91,23 @@ record Checkpoints(
       }
       return none;
     } catch (IOException e) {
-      throw new XcclJobException("The checkpoint folder " + folder + " cannot be used: " + e.getMessage(), e, XcclJobException.Outlook.HOPELESS);
+      throw new XcclJobException(
+          "The checkpoint folder " + folder + " cannot be used: " + e.getMessage(),
+          e,
+          XcclJobException.Outlook.HOPELESS);
     }
   }
 
   private static Manifest parse(byte[] json) throws IOException {
     JsonNode tree = JSON.readTree(json);
     if (tree.path("format").asInt() != FORMAT) {
-      throw new IOException("its latest " + MANIFEST + " has format \"" + tree.path("format").asText() + "\", and this release reads format " + FORMAT);
+      throw new IOException(
+          "its latest "
+              + MANIFEST
+              + " has format \""
+              + tree.path("format").asText()
+              + "\", and this release reads format "
+              + FORMAT);
     }
     Manifest manifest = JSON.treeToValue(tree, Manifest.class);
     if (manifest.sha256 == null || manifest.sha256.isEmpty() || manifest.partitions == null) {
@@ -105,8 +128,18 @@ record Checkpoints(
       return wanted;
     }
     if (wanted.orElse(saved) != saved || manifest.inputPartitions != inputPartitions) {
-      throw new XcclJobException("The checkpoint in " + folder + " holds a different state for each of " + saved + " ranks over " + manifest.inputPartitions
-          + " partitions, but this job has " + wanted.orElse(saved) + " ranks over " + inputPartitions + ". Run it as before, or use another folder.");
+      throw new XcclJobException(
+          "The checkpoint in "
+              + folder
+              + " holds a different state for each of "
+              + saved
+              + " ranks over "
+              + manifest.inputPartitions
+              + " partitions, but this job has "
+              + wanted.orElse(saved)
+              + " ranks over "
+              + inputPartitions
+              + ". Run it as before, or use another folder.");
     }
     return Optional.of(saved);
   }
@@ -114,12 +147,25 @@ record Checkpoints(
   /** Saves on every rank at once, and returns this folder with the new checkpoint as its latest. */
   Checkpoints save(Communicator comm, byte[] state, List<List<Integer>> partitions) {
     Matcher last = NAME.matcher(latest);
-    String name = String.format(Locale.ROOT, "checkpoint-%012d-%s", last.matches() ? Long.parseLong(last.group(1)) + 1 : 1, writer);
+    String name =
+        String.format(
+            Locale.ROOT,
+            "checkpoint-%012d-%s",
+            last.matches() ? Long.parseLong(last.group(1)) + 1 : 1,
+            writer);
     byte[] digests = new byte[32 * comm.size()];
     comm.allGather(XcclBuffer.of(DigestUtils.sha256(state)), XcclBuffer.of(digests));
-    List<String> sums = IntStream.range(0, comm.size()).mapToObj(rank -> HexFormat.of().formatHex(digests, 32 * rank, 32 * rank + 32)).toList();
+    List<String> sums =
+        IntStream.range(0, comm.size())
+            .mapToObj(rank -> HexFormat.of().formatHex(digests, 32 * rank, 32 * rank + 32))
+            .toList();
     boolean shared = Set.copyOf(sums).size() == 1;
-    Manifest next = new Manifest(FORMAT, shared ? List.of(sums.get(0)) : sums, inputPartitions, shared ? List.of() : partitions);
+    Manifest next =
+        new Manifest(
+            FORMAT,
+            shared ? List.of(sums.get(0)) : sums,
+            inputPartitions,
+            shared ? List.of() : partitions);
     try {
       if (!shared || comm.rank() == 0) {
         write(path(name, stateFile(comm.rank())), state);
@@ -139,7 +185,10 @@ record Checkpoints(
     FileSystem files = files();
     for (int rank = 0; rank < next.sha256.size(); rank++) {
       if (!files.exists(path(name, stateFile(rank)))) {
-        throw new IOException("rank 0 cannot see what rank " + rank + " wrote. Use a folder that every executor and the driver share");
+        throw new IOException(
+            "rank 0 cannot see what rank "
+                + rank
+                + " wrote. Use a folder that every executor and the driver share");
       }
     }
     Path draft = path(name, MANIFEST + ".draft");
@@ -167,7 +216,8 @@ record Checkpoints(
       }
       return Optional.of(state);
     } catch (IOException e) {
-      throw new XcclException("Cannot restore " + path(latest, stateFile(owner)) + ": " + e.getMessage(), e);
+      throw new XcclException(
+          "Cannot restore " + path(latest, stateFile(owner)) + ": " + e.getMessage(), e);
     }
   }
 
@@ -176,8 +226,11 @@ record Checkpoints(
   }
 
   private TreeSet<String> list() throws IOException {
-    return Stream.of(files().listStatus(new Path(folder))).map(FileStatus::getPath).map(Path::getName)
-        .filter(NAME.asMatchPredicate()).collect(Collectors.toCollection(TreeSet::new));
+    return Stream.of(files().listStatus(new Path(folder)))
+        .map(FileStatus::getPath)
+        .map(Path::getName)
+        .filter(NAME.asMatchPredicate())
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 
   private byte[] read(String name, String file) throws IOException {

@@ -22,11 +22,13 @@ final class Cluster {
   /** The same, where the configuration does not say how many will come. */
   private static final Duration BLIND_PATIENCE = Duration.ofSeconds(2);
 
-  private static final Pattern LOCAL_CLUSTER = Pattern.compile("local-cluster\\[\\s*(\\d+)\\s*,\\s*(\\d+).*");
+  private static final Pattern LOCAL_CLUSTER =
+      Pattern.compile("local-cluster\\[\\s*(\\d+)\\s*,\\s*(\\d+).*");
 
   private record Sighting(int executors, long sinceMillis) {}
 
-  private static final Map<SparkContext, Sighting> SIGHTINGS = Collections.synchronizedMap(new WeakHashMap<>());
+  private static final Map<SparkContext, Sighting> SIGHTINGS =
+      Collections.synchronizedMap(new WeakHashMap<>());
 
   private final SparkContext context;
   private final OptionalInt expected;
@@ -35,7 +37,9 @@ final class Cluster {
     this.context = context;
     SparkConf conf = context.getConf();
     if (!context.isLocal() && conf.getBoolean("spark.dynamicAllocation.enabled", false)) {
-      throw new XcclJobException("Spark cannot run a barrier stage with dynamic allocation on. Set spark.dynamicAllocation.enabled=false.");
+      throw new XcclJobException(
+          "Spark cannot run a barrier stage with dynamic allocation on. Set"
+              + " spark.dynamicAllocation.enabled=false.");
     }
     expected = expectedExecutors(context.master(), conf);
   }
@@ -69,10 +73,16 @@ final class Cluster {
   boolean hasSettled() {
     int executors = executors();
     long now = System.currentTimeMillis();
-    Sighting sighting = SIGHTINGS.compute(context, (unused, last) -> {
-      boolean oldApplication = last == null && now - context.startTime() > 2 * PATIENCE.toMillis();
-      return last != null && last.executors == executors ? last : new Sighting(executors, oldApplication ? 0 : now);
-    });
+    Sighting sighting =
+        SIGHTINGS.compute(
+            context,
+            (unused, last) -> {
+              boolean oldApplication =
+                  last == null && now - context.startTime() > 2 * PATIENCE.toMillis();
+              return last != null && last.executors == executors
+                  ? last
+                  : new Sighting(executors, oldApplication ? 0 : now);
+            });
     Duration patience = expected.isPresent() ? PATIENCE : BLIND_PATIENCE;
     return isComplete() || (executors > 0 && now - sighting.sinceMillis > patience.toMillis());
   }

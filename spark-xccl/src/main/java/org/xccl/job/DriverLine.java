@@ -61,7 +61,11 @@ final class DriverLine {
   }
 
   private XcclJobException tooLarge(String what) {
-    return new XcclJobException(what + " is more than the " + resultLimit + " bytes that the driver takes (spark.driver.maxResultSize, and"
-        + " 2 GiB at most). Use mapPartitions, which leaves it in the executors.");
+    return new XcclJobException(
+        what
+            + " is more than the "
+            + resultLimit
+            + " bytes that the driver takes (spark.driver.maxResultSize, and"
+            + " 2 GiB at most). Use mapPartitions, which leaves it in the executors.");
   }
 }

@@ -5,15 +5,14 @@ import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.Serializable;
 import java.util.List;
+import org.apache.commons.lang3.SerializationException;
+import org.apache.commons.lang3.SerializationUtils;
 import org.apache.spark.SparkEnv;
 import org.xccl.XcclAbortedException;
 import org.xccl.XcclException;
 import org.xccl.XcclMismatchException;
 import org.xccl.XcclPeerLostException;
 import org.xccl.XcclTimeoutException;
-
-import org.apache.commons.lang3.SerializationException;
-import org.apache.commons.lang3.SerializationUtils;
 
 /** What a task tells the driver while it runs. */
 sealed interface Event extends Serializable {
@@ -34,12 +33,16 @@ sealed interface Event extends Serializable {
   /**
    * The task is about to fail.
    *
-   * @param secondhand whether it only saw the communicator being aborted, for a reason that lies elsewhere
+   * @param secondhand whether it only saw the communicator being aborted, for a reason that lies
+   *     elsewhere
    * @param cause the exception in Java's serial form, which the driver may be unable to read
    */
-  record Failed(String message, XcclJobException.Outlook outlook, boolean secondhand, List<byte[]> cause) implements Event {
+  record Failed(
+      String message, XcclJobException.Outlook outlook, boolean secondhand, List<byte[]> cause)
+      implements Event {
     static Failed of(String name, Throwable thrown) {
-      List<Throwable> chain = org.apache.commons.lang3.exception.ExceptionUtils.getThrowableList(thrown);
+      List<Throwable> chain =
+          org.apache.commons.lang3.exception.ExceptionUtils.getThrowableList(thrown);
       XcclJobException.Outlook outlook = XcclJobException.Outlook.HOPELESS;
       for (Throwable link : chain) {
         if (link instanceof XcclJobException known) {
@@ -48,12 +51,21 @@ sealed interface Event extends Serializable {
           outlook = XcclJobException.Outlook.LOST;
         }
       }
-      boolean namesItsRanks = thrown instanceof XcclPeerLostException || thrown instanceof XcclTimeoutException
-          || thrown instanceof XcclMismatchException || thrown instanceof XcclAbortedException
-          || (thrown instanceof XcclException && String.valueOf(thrown.getMessage()).startsWith("Rank "));
+      boolean namesItsRanks =
+          thrown instanceof XcclPeerLostException
+              || thrown instanceof XcclTimeoutException
+              || thrown instanceof XcclMismatchException
+              || thrown instanceof XcclAbortedException
+              || (thrown instanceof XcclException
+                  && String.valueOf(thrown.getMessage()).startsWith("Rank "));
       String text = thrown instanceof XcclException ? thrown.getMessage() : thrown.toString();
-      String message = namesItsRanks ? String.valueOf(text) : "The job failed in " + name + ": " + text;
-      return new Failed(message, outlook, chain.stream().anyMatch(XcclAbortedException.class::isInstance), serialized(thrown));
+      String message =
+          namesItsRanks ? String.valueOf(text) : "The job failed in " + name + ": " + text;
+      return new Failed(
+          message,
+          outlook,
+          chain.stream().anyMatch(XcclAbortedException.class::isInstance),
+          serialized(thrown));
     }
 
     private static List<byte[]> serialized(Throwable thrown) {
@@ -67,7 +79,10 @@ sealed interface Event extends Serializable {
     XcclJobException toException() {
       Throwable thrown = null;
       try {
-        thrown = cause.isEmpty() ? null : Results.<Throwable>read(SparkEnv.get().closureSerializer(), cause.get(0));
+        thrown =
+            cause.isEmpty()
+                ? null
+                : Results.<Throwable>read(SparkEnv.get().closureSerializer(), cause.get(0));
       } catch (Exception ignored) {
         // Its class is only on the executors; the message has its text.
       }
@@ -84,7 +99,10 @@ sealed interface Event extends Serializable {
     try (ObjectInputStream in = new ObjectInputStream(new ByteArrayInputStream(bytes))) {
       return (Event) in.readObject();
     } catch (IOException | ClassNotFoundException e) {
-      throw new XcclException("A task's message cannot be read. Do the driver and executors have the same spark-xccl jar?", e);
+      throw new XcclException(
+          "A task's message cannot be read. Do the driver and executors have the same spark-xccl"
+              + " jar?",
+          e);
     }
   }
 }

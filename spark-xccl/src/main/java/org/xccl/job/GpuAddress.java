@@ -19,7 +19,11 @@ final class GpuAddress {
     if (visible == null || !address.matches("\\d{1,9}")) {
       return address;
     }
-    List<String> listed = Stream.of(visible.split(",", -1)).map(String::strip).filter(entry -> !entry.isEmpty()).toList();
+    List<String> listed =
+        Stream.of(visible.split(",", -1))
+            .map(String::strip)
+            .filter(entry -> !entry.isEmpty())
+            .toList();
     if (listed.contains(address)) {
       return Integer.toString(listed.indexOf(address));
     }
@@ -29,7 +33,12 @@ final class GpuAddress {
     if (listed.size() == 1 && !listed.get(0).matches("\\d+")) {
       return "0"; // the one GPU that it can see, listed by UUID
     }
-    throw new XcclException("Spark gave this task GPU " + address + ", which CUDA_VISIBLE_DEVICES=" + visible
-        + " hides. Unset that variable, or use a discovery script that lists only the visible GPUs.");
+    throw new XcclException(
+        "Spark gave this task GPU "
+            + address
+            + ", which CUDA_VISIBLE_DEVICES="
+            + visible
+            + " hides. Unset that variable, or use a discovery script that lists only the visible"
+            + " GPUs.");
   }
 }

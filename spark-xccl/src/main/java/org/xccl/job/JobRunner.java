@@ -11,7 +11,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.xccl.job.internals.ScalaBridge;
 
-/** On the driver: takes one job from placement to its results, with as many attempts as it may have. */
+/**
+ * On the driver: takes one job from placement to its results, with as many attempts as it may have.
+ */
 final class JobRunner<T> {
   private static final Logger LOG = LoggerFactory.getLogger(JobRunner.class);
   private static final int OWN_ATTEMPTS = 3;
@@ -53,21 +55,45 @@ final class JobRunner<T> {
     try (StoredInput<T> input = new StoredInput<>(data, users)) {
       for (int attempt = 0; ; ) {
         try {
-          Checkpoints checkpoints = users ? Checkpoints.open(settings.checkpointDir(), context.hadoopConfiguration(), data.getNumPartitions()) : null;
-          Placement placement = Placement.choose(context, settings, checkpoints == null ? ranks : checkpoints.ranksFor(ranks));
+          Checkpoints checkpoints =
+              users
+                  ? Checkpoints.open(
+                      settings.checkpointDir(),
+                      context.hadoopConfiguration(),
+                      data.getNumPartitions())
+                  : null;
+          Placement placement =
+              Placement.choose(
+                  context, settings, checkpoints == null ? ranks : checkpoints.ranksFor(ranks));
           // A user's function keeps its rank count; our own work makes do with what is left.
           ranks = users ? Optional.of(placement.ranks()) : ranks;
           List<StoredInput.Block> blocks = prepare(input);
-          RankTask.Input<T> dealt = new RankTask.Input<>(blocks, input.tags(), context.emptyRDD(ScalaBridge.anyTag()).id(), users);
+          RankTask.Input<T> dealt =
+              new RankTask.Input<>(
+                  blocks, input.tags(), context.emptyRDD(ScalaBridge.anyTag()).id(), users);
           Rank.Body<T> work = body.apply(placement.ranks());
           int number = attempt;
           return new Launch(name, context, placement, settings)
-              .run(mailbox -> new RankTask<>(Joining.of(context.getConf(), placement, settings), dealt, checkpoints, work, number, mailbox, Results.limit(context.getConf())));
+              .run(
+                  mailbox ->
+                      new RankTask<>(
+                          Joining.of(context.getConf(), placement, settings),
+                          dealt,
+                          checkpoints,
+                          work,
+                          number,
+                          mailbox,
+                          Results.limit(context.getConf())));
         } catch (XcclJobException e) {
           if (e.outlook() == XcclJobException.Outlook.NOT_STARTED && falseStarts++ < FALSE_STARTS) {
             input.distrustCache();
           } else if (e.outlook() != XcclJobException.Outlook.LOST || ++attempt >= maxAttempts) {
-            throw first == null ? e : new XcclJobException(e.getMessage() + " The first attempt had failed with: " + first.getMessage(), e.getCause(), e.outlook());
+            throw first == null
+                ? e
+                : new XcclJobException(
+                    e.getMessage() + " The first attempt had failed with: " + first.getMessage(),
+                    e.getCause(),
+                    e.outlook());
           } else {
             first = first == null ? e : first;
           }
@@ -85,8 +111,14 @@ final class JobRunner<T> {
       if (cause instanceof InterruptedException) {
         Thread.currentThread().interrupt();
       }
-      boolean lost = e.getCause() == null && String.valueOf(e.getMessage()).matches("(?s).*(ExecutorLostFailure|FetchFailed).*");
-      throw new XcclJobException("The job's input could not be computed: " + cause, cause, lost ? XcclJobException.Outlook.LOST : XcclJobException.Outlook.HOPELESS);
+      boolean lost =
+          e.getCause() == null
+              && String.valueOf(e.getMessage())
+                  .matches("(?s).*(ExecutorLostFailure|FetchFailed).*");
+      throw new XcclJobException(
+          "The job's input could not be computed: " + cause,
+          cause,
+          lost ? XcclJobException.Outlook.LOST : XcclJobException.Outlook.HOPELESS);
     }
   }
 }

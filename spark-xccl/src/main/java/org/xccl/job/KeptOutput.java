@@ -1,5 +1,7 @@
 package org.xccl.job;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Collections;
 import java.util.Iterator;
 import org.apache.spark.SparkContext;
@@ -10,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 import org.xccl.XcclException;
 import org.xccl.job.internals.Blocks;
 import org.xccl.job.internals.ScalaBridge;
-import static java.util.Objects.requireNonNull;
 
 /**
  * The result of {@link XcclJob#mapPartitions}. Each rank stores its rows as one cached partition of
@@ -24,7 +25,8 @@ final class KeptOutput<R> {
     this.context = context;
   }
 
-  static <T, R> JavaRDD<R> of(JobRunner<T> runner, SparkContext context, RankFunction<T, Iterator<R>> function) {
+  static <T, R> JavaRDD<R> of(
+      JobRunner<T> runner, SparkContext context, RankFunction<T, Iterator<R>> function) {
     KeptOutput<R> output = new KeptOutput<>(JavaSparkContext.fromSparkContext(context));
     try {
       runner.runUsers(ranks -> store(output.renew(ranks), function));
@@ -38,7 +40,9 @@ final class KeptOutput<R> {
 
   private static <T, R> Rank.Body<T> store(int rdd, RankFunction<T, Iterator<R>> function) {
     return rank -> {
-      Iterator<R> rows = Checks.notNull(function.call(rank.comm(), rank.rows()), "The iterator that the function returned");
+      Iterator<R> rows =
+          Checks.notNull(
+              function.call(rank.comm(), rank.rows()), "The iterator that the function returned");
       Blocks.write(rdd, rank.comm().rank(), rows, ScalaBridge.anyTag(), true);
       return new byte[0];
     };
@@ -47,8 +51,12 @@ final class KeptOutput<R> {
   /** Each attempt gets its own RDD, so that nothing of a failed one is ever read. */
   private int renew(int ranks) {
     discard();
-    holder = context.parallelize(Collections.nCopies(ranks, 0), ranks)
-        .mapPartitionsWithIndex(KeptOutput::<R>lost, false).setName("xccl output").persist(StorageLevel.MEMORY_AND_DISK());
+    holder =
+        context
+            .parallelize(Collections.nCopies(ranks, 0), ranks)
+            .mapPartitionsWithIndex(KeptOutput::<R>lost, false)
+            .setName("xccl output")
+            .persist(StorageLevel.MEMORY_AND_DISK());
     return holder.id();
   }
 
@@ -60,7 +68,10 @@ final class KeptOutput<R> {
 
   @SuppressWarnings("DoNotCallSuggester")
   private static <R> Iterator<R> lost(int rank, Iterator<Integer> unused) {
-    throw new XcclException("The output of rank " + rank + " is gone: its executor was lost, or it was unpersisted. It cannot be recomputed"
-        + " without the other ranks, so run mapPartitions again.");
+    throw new XcclException(
+        "The output of rank "
+            + rank
+            + " is gone: its executor was lost, or it was unpersisted. It cannot be recomputed"
+            + " without the other ranks, so run mapPartitions again.");
   }
 }

@@ -1,5 +1,7 @@
 package org.xccl.job;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -30,9 +32,10 @@ import org.xccl.job.internals.ScalaBridge;
 import org.xccl.job.internals.Scheduler;
 import org.xccl.mesh.Durations;
 import scala.Tuple2;
-import static java.util.stream.Collectors.joining;
 
-/** On the driver: submits one barrier stage, watches it start and run, and finds a failure's cause. */
+/**
+ * On the driver: submits one barrier stage, watches it start and run, and finds a failure's cause.
+ */
 final class Launch {
   private static final Logger LOG = LoggerFactory.getLogger(Launch.class);
   private static final String DESCRIPTION = "spark.job.description";
@@ -77,7 +80,10 @@ final class Launch {
         throw explain(e.getCause() != null ? e.getCause() : e);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
-        throw new XcclJobException("The job was cancelled, because its thread was interrupted.", e, XcclJobException.Outlook.HOPELESS);
+        throw new XcclJobException(
+            "The job was cancelled, because its thread was interrupted.",
+            e,
+            XcclJobException.Outlook.HOPELESS);
       } finally {
         job.cancel(true);
         if (!arrived.isEmpty()) {
@@ -90,13 +96,22 @@ final class Launch {
   private JavaFutureAction<List<Tuple2<Integer, byte[]>>> submit(RankTask<?> task) {
     String usersDescription = context.getLocalProperty(DESCRIPTION);
     try {
-      JavaRDD<Tuple2<Integer, byte[]>> stage = ScalaBridge.barrierStage(JavaSparkContext.fromSparkContext(context), placement.ranks(), task);
+      JavaRDD<Tuple2<Integer, byte[]>> stage =
+          ScalaBridge.barrierStage(
+              JavaSparkContext.fromSparkContext(context), placement.ranks(), task);
       if (usersDescription == null) {
-        context.setJobDescription("xccl " + name + ": " + placement.ranks() + " ranks on " + placement.backend());
+        context.setJobDescription(
+            "xccl " + name + ": " + placement.ranks() + " ranks on " + placement.backend());
       }
-      return (placement.profile() == null ? stage : stage.withResources(placement.profile())).collectAsync();
+      return (placement.profile() == null ? stage : stage.withResources(placement.profile()))
+          .collectAsync();
     } catch (Exception e) { // Scala throws SparkException without declaring it
-      throw new XcclJobException("The job cannot be submitted: " + e.getMessage() + (e.getCause() == null ? "" : ": " + e.getCause()), e, XcclJobException.Outlook.HOPELESS);
+      throw new XcclJobException(
+          "The job cannot be submitted: "
+              + e.getMessage()
+              + (e.getCause() == null ? "" : ": " + e.getCause()),
+          e,
+          XcclJobException.Outlook.HOPELESS);
     } finally {
       context.setLocalProperty(DESCRIPTION, usersDescription);
     }
@@ -105,13 +120,16 @@ final class Launch {
   /** Runs on Spark's RPC threads. */
   private boolean receive(byte[] message) {
     Event event = Event.fromBytes(message);
-    return event instanceof Event.Sending sending ? resultBytes.addAndGet(sending.bytes()) <= resultLimit : events.add(event);
+    return event instanceof Event.Sending sending
+        ? resultBytes.addAndGet(sending.bytes()) <= resultLimit
+        : events.add(event);
   }
 
   private void watch(JavaFutureAction<?> job) throws InterruptedException {
     long starting = 0;
     for (long last = System.nanoTime(); !job.isDone() || !events.isEmpty(); ) {
-      Event event = events.poll(Math.min(500_000 + starting / 100, 5_000_000), TimeUnit.NANOSECONDS);
+      Event event =
+          events.poll(Math.min(500_000 + starting / 100, 5_000_000), TimeUnit.NANOSECONDS);
       boolean wasQueued = arrived.isEmpty();
       if (event != null) {
         handle(event);
@@ -119,7 +137,9 @@ final class Launch {
       long now = System.nanoTime();
       starting = wasQueued && (RUNNING.get() > 0 || !arrived.isEmpty()) ? 0 : starting + now - last;
       last = now;
-      if (arrived.size() < placement.ranks() && starting > TimeUnit.NANOSECONDS.convert(settings.startTimeout()) && !job.isDone()) {
+      if (arrived.size() < placement.ranks()
+          && starting > TimeUnit.NANOSECONDS.convert(settings.startTimeout())
+          && !job.isDone()) {
         throw neverStarted(job);
       }
       if (effect != null && now - effectSince > CAUSE_NANOS) {
@@ -137,7 +157,12 @@ final class Launch {
     } else if (event instanceof Event.Seated seat) {
       seats.add(seat);
     } else if (event instanceof Event.Joined joined) {
-      LOG.info("xccl {}: backend {}, {} ranks, transport {}", name, placement.backend(), placement.ranks(), joined.transport());
+      LOG.info(
+          "xccl {}: backend {}, {} ranks, transport {}",
+          name,
+          placement.backend(),
+          placement.ranks(),
+          joined.transport());
     } else if (event instanceof Event.Reported report) {
       settings.listener().accept(report.progress());
     } else if (event instanceof Event.Failed failed) {
@@ -155,28 +180,63 @@ final class Launch {
     String text = String.valueOf(sparks.getMessage());
     Matcher loss = Pattern.compile("ExecutorLostFailure \\(executor (\\S+) .*").matcher(text);
     if (loss.find()) {
-      String who = seats.stream().filter(seat -> seat.executor().equals(loss.group(1))).map(Event.Seated::name).collect(joining(" and "));
-      return new XcclJobException("Lost " + (who.isEmpty() ? "executor " + loss.group(1) + " before its rank had joined" : who) + ": " + loss.group(),
-          sparks, XcclJobException.Outlook.LOST);
+      String who =
+          seats.stream()
+              .filter(seat -> seat.executor().equals(loss.group(1)))
+              .map(Event.Seated::name)
+              .collect(joining(" and "));
+      return new XcclJobException(
+          "Lost "
+              + (who.isEmpty() ? "executor " + loss.group(1) + " before its rank had joined" : who)
+              + ": "
+              + loss.group(),
+          sparks,
+          XcclJobException.Outlook.LOST);
     }
     if (effect != null && !text.contains("cancelled")) {
       return effect.toException();
     }
-    boolean lost = text.contains("TaskResultLost") || text.contains("BarrierJobSlotsNumberCheckFailed");
-    return new XcclJobException("Spark ended the job: " + text, sparks, lost ? XcclJobException.Outlook.LOST : XcclJobException.Outlook.HOPELESS);
+    boolean lost =
+        text.contains("TaskResultLost") || text.contains("BarrierJobSlotsNumberCheckFailed");
+    return new XcclJobException(
+        "Spark ended the job: " + text,
+        sparks,
+        lost ? XcclJobException.Outlook.LOST : XcclJobException.Outlook.HOPELESS);
   }
 
   private XcclJobException neverStarted(JavaFutureAction<?> job) {
-    var info = JavaSparkContext.fromSparkContext(context).statusTracker().getJobInfo(job.jobIds().get(0));
-    Map<Integer, String> places = info == null ? Map.of() : Scheduler.placesOf(context, info.stageIds()[0]);
-    String within = " within " + Setting.START_TIMEOUT.key() + " (" + Durations.spell(settings.startTimeout()) + ")";
+    var info =
+        JavaSparkContext.fromSparkContext(context).statusTracker().getJobInfo(job.jobIds().get(0));
+    Map<Integer, String> places =
+        info == null ? Map.of() : Scheduler.placesOf(context, info.stageIds()[0]);
+    String within =
+        " within "
+            + Setting.START_TIMEOUT.key()
+            + " ("
+            + Durations.spell(settings.startTimeout())
+            + ")";
     if (places.isEmpty() && arrived.isEmpty()) {
       int[] others = JavaSparkContext.fromSparkContext(context).statusTracker().getActiveJobIds();
-      return new XcclJobException("The job did not get " + placement.ranks() + " free task slots at once" + within + ". Other jobs are using them (Spark jobs "
-          + Arrays.stream(others).filter(id -> !job.jobIds().contains(id)).sorted().boxed().toList() + "). Pause those, or ask for fewer ranks.");
+      return new XcclJobException(
+          "The job did not get "
+              + placement.ranks()
+              + " free task slots at once"
+              + within
+              + ". Other jobs are using them (Spark jobs "
+              + Arrays.stream(others)
+                  .filter(id -> !job.jobIds().contains(id))
+                  .sorted()
+                  .boxed()
+                  .toList()
+              + "). Pause those, or ask for fewer ranks.");
     }
-    String late = IntStream.range(0, placement.ranks()).filter(task -> !arrived.contains(task))
-        .mapToObj(task -> "task " + task + " (" + places.getOrDefault(task, "executor unknown") + ")").collect(joining(", "));
-    return new XcclJobException("The tasks did not meet" + within + ". Never reached the rendezvous: " + late + ".");
+    String late =
+        IntStream.range(0, placement.ranks())
+            .filter(task -> !arrived.contains(task))
+            .mapToObj(
+                task -> "task " + task + " (" + places.getOrDefault(task, "executor unknown") + ")")
+            .collect(joining(", "));
+    return new XcclJobException(
+        "The tasks did not meet" + within + ". Never reached the rendezvous: " + late + ".");
   }
 }

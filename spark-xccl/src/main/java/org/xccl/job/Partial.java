@@ -35,7 +35,13 @@ final class Partial {
       return;
     }
     if (vector.length != into.length) {
-      throw new VectorFold.BadRow("has " + vector.length + " elements, but the first in partition " + firstPartition + " has " + into.length);
+      throw new VectorFold.BadRow(
+          "has "
+              + vector.length
+              + " elements, but the first in partition "
+              + firstPartition
+              + " has "
+              + into.length);
     }
     switch (op) {
       case SUM, AVG -> {
@@ -44,8 +50,10 @@ final class Partial {
         }
       }
       case PRODUCT -> Arrays.setAll(into, i -> into[i] * vector[i]);
-      case MAX -> Arrays.setAll(into, i -> ignoringNaN(into[i], vector[i], Math.max(into[i], vector[i])));
-      case MIN -> Arrays.setAll(into, i -> ignoringNaN(into[i], vector[i], Math.min(into[i], vector[i])));
+      case MAX ->
+          Arrays.setAll(into, i -> ignoringNaN(into[i], vector[i], Math.max(into[i], vector[i])));
+      case MIN ->
+          Arrays.setAll(into, i -> ignoringNaN(into[i], vector[i], Math.min(into[i], vector[i])));
     }
   }
 

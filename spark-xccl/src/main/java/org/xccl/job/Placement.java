@@ -21,7 +21,8 @@ import org.xccl.mesh.Durations;
  *
  * @param localGpus the driver's GPUs, which the ranks take in turn in local mode
  */
-record Placement(String backend, int ranks, @Nullable ResourceProfile profile, List<String> localGpus) {
+record Placement(
+    String backend, int ranks, @Nullable ResourceProfile profile, List<String> localGpus) {
   static final String GPU = "gpu";
 
   /** Spark never forgets a profile, so each is made once. */
@@ -33,26 +34,50 @@ record Placement(String backend, int ranks, @Nullable ResourceProfile profile, L
     Duration limit = settings.startTimeout();
     long start = System.nanoTime();
     if (!cluster.await(() -> cluster.executors() > 0, limit)) {
-      throw new XcclJobException("No executor registered within " + Setting.START_TIMEOUT.key() + " (" + Durations.spell(limit) + ").");
+      throw new XcclJobException(
+          "No executor registered within "
+              + Setting.START_TIMEOUT.key()
+              + " ("
+              + Durations.spell(limit)
+              + ").");
     }
     var driverGpus = context.resources().get(GPU);
-    List<String> localGpus = context.isLocal() && driverGpus.isDefined() ? List.of(driverGpus.get().addresses()) : List.of();
+    List<String> localGpus =
+        context.isLocal() && driverGpus.isDefined()
+            ? List.of(driverGpus.get().addresses())
+            : List.of();
     int gpus = context.isLocal() ? localGpus.size() : gpusPerExecutor(context, settings);
-    String backend = settings.get(Setting.BACKEND).filter(name -> !name.equals("auto")).orElse(gpus > 0 ? "nccl" : "cpu");
+    String backend =
+        settings
+            .get(Setting.BACKEND)
+            .filter(name -> !name.equals("auto"))
+            .orElse(gpus > 0 ? "nccl" : "cpu");
     boolean onGpus = gpus > 0 && !backend.equals("cpu");
     // Where Spark does not hand out the GPUs, NCCL gets one rank in each executor unless told more.
-    Optional<Integer> limitEach = settings.get(Setting.RANKS_PER_EXECUTOR).or(() -> Optional.of(gpus).filter(unused -> onGpus));
+    Optional<Integer> limitEach =
+        settings
+            .get(Setting.RANKS_PER_EXECUTOR)
+            .or(() -> Optional.of(gpus).filter(unused -> onGpus));
     int defaultEach = limitEach.orElse(backend.equals("nccl") ? 1 : Integer.MAX_VALUE);
-    ResourceProfile profile = settings.profile() != null ? settings.profile() : profileFor(context, cluster, settings, onGpus ? gpus : 0);
+    ResourceProfile profile =
+        settings.profile() != null
+            ? settings.profile()
+            : profileFor(context, cluster, settings, onGpus ? gpus : 0);
     if (profile != null) {
       var unused = context.emptyRDD(ScalaBridge.anyTag()).withResources(profile); // registers it
     }
-    IntUnaryOperator capacity = each -> (int) Math.min(Scheduler.slots(context, profile), (long) each * cluster.executors());
+    IntUnaryOperator capacity =
+        each ->
+            (int) Math.min(Scheduler.slots(context, profile), (long) each * cluster.executors());
     Duration left = limit.minusNanos(System.nanoTime() - start);
     int ranks;
     if (wanted.isPresent()) {
       ranks = wanted.get();
-      cluster.await(() -> cluster.isComplete() || capacity.applyAsInt(limitEach.orElse(Integer.MAX_VALUE)) >= ranks, left);
+      cluster.await(
+          () ->
+              cluster.isComplete()
+                  || capacity.applyAsInt(limitEach.orElse(Integer.MAX_VALUE)) >= ranks,
+          left);
     } else {
       cluster.await(cluster::hasSettled, left);
       ranks = Math.max(1, capacity.applyAsInt(defaultEach));
@@ -60,10 +85,23 @@ record Placement(String backend, int ranks, @Nullable ResourceProfile profile, L
     boolean complete = cluster.isComplete();
     int room = capacity.applyAsInt(limitEach.orElse(Integer.MAX_VALUE));
     if (room < ranks) {
-      throw new XcclJobException("The job needs " + ranks + " ranks at once, but the cluster's " + cluster.executors() + " executors hold " + room
-          + (onGpus ? " with a GPU each" : "")
-          + (complete ? "" : ", and no more came within " + Setting.START_TIMEOUT.key() + " (" + Durations.spell(limit) + ")")
-          + ". Ask for fewer ranks, or give the application more " + (onGpus ? "GPUs." : "cores."));
+      throw new XcclJobException(
+          "The job needs "
+              + ranks
+              + " ranks at once, but the cluster's "
+              + cluster.executors()
+              + " executors hold "
+              + room
+              + (onGpus ? " with a GPU each" : "")
+              + (complete
+                  ? ""
+                  : ", and no more came within "
+                      + Setting.START_TIMEOUT.key()
+                      + " ("
+                      + Durations.spell(limit)
+                      + ")")
+              + ". Ask for fewer ranks, or give the application more "
+              + (onGpus ? "GPUs." : "cores."));
     }
     return new Placement(backend, ranks, profile, onGpus ? localGpus : List.of());
   }
@@ -71,11 +109,16 @@ record Placement(String backend, int ranks, @Nullable ResourceProfile profile, L
   private static int gpusPerExecutor(SparkContext context, Settings settings) {
     ResourceProfile profile = settings.profile();
     var requested = profile == null ? null : profile.executorResourcesJMap().get(GPU);
-    return requested != null ? (int) requested.amount() : context.getConf().getInt("spark.executor.resource.gpu.amount", 0);
+    return requested != null
+        ? (int) requested.amount()
+        : context.getConf().getInt("spark.executor.resource.gpu.amount", 0);
   }
 
-  /** Asks for a whole GPU and a rank's share of the cores, where Spark's defaults do not give them. */
-  private static @Nullable ResourceProfile profileFor(SparkContext context, Cluster cluster, Settings settings, int gpus) {
+  /**
+   * Asks for a whole GPU and a rank's share of the cores, where Spark's defaults do not give them.
+   */
+  private static @Nullable ResourceProfile profileFor(
+      SparkContext context, Cluster cluster, Settings settings, int gpus) {
     SparkConf conf = context.getConf();
     boolean needsGpu = gpus > 0 && conf.getDouble("spark.task.resource.gpu.amount", 0) < 1;
     Optional<Integer> each = settings.get(Setting.RANKS_PER_EXECUTOR);
@@ -83,12 +126,20 @@ record Placement(String backend, int ranks, @Nullable ResourceProfile profile, L
       return null;
     }
     int taskCores = (int) Math.ceil(conf.getDouble("spark.task.cpus", 1));
-    int cores = conf.getInt("spark.executor.cores", Scheduler.slots(context, null) * taskCores / Math.max(1, cluster.executors()));
-    // Spark 3.5 counts a whole GPU as one of its fractions, so it is the cores that keep tasks apart.
+    int cores =
+        conf.getInt(
+            "spark.executor.cores",
+            Scheduler.slots(context, null) * taskCores / Math.max(1, cluster.executors()));
+    // Spark 3.5 counts a whole GPU as one of its fractions, so it is the cores that keep tasks
+    // apart.
     int rankCores = Math.max(taskCores, cores / each.orElse(Math.max(1, gpus)));
-    return PROFILES.computeIfAbsent(List.of(rankCores, Math.min(gpus, 1)), unused -> {
-      TaskResourceRequests task = new TaskResourceRequests().cpus(rankCores);
-      return new ResourceProfileBuilder().require(gpus > 0 ? task.resource(GPU, 1) : task).build();
-    });
+    return PROFILES.computeIfAbsent(
+        List.of(rankCores, Math.min(gpus, 1)),
+        unused -> {
+          TaskResourceRequests task = new TaskResourceRequests().cpus(rankCores);
+          return new ResourceProfileBuilder()
+              .require(gpus > 0 ? task.resource(GPU, 1) : task)
+              .build();
+        });
   }
 }

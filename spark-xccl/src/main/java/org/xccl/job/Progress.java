@@ -11,4 +11,5 @@ import java.util.Map;
  * @param step as reported
  * @param metrics as reported
  */
-public record Progress(int rank, int attempt, long step, Map<String, Double> metrics) implements Serializable {}
+public record Progress(int rank, int attempt, long step, Map<String, Double> metrics)
+    implements Serializable {}

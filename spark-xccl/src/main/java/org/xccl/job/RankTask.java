@@ -1,21 +1,27 @@
 package org.xccl.job;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.BarrierTaskContext;
+import org.apache.spark.api.java.function.Function0;
 import org.jspecify.annotations.Nullable;
 import org.xccl.Communicator;
 import org.xccl.XcclException;
 import scala.Tuple2;
 import scala.reflect.ClassTag;
-import static java.util.Objects.requireNonNull;
-
-import org.apache.spark.api.java.function.Function0;
 
 /** What one task of the barrier stage does, from the rendezvous to its rank and result. */
 record RankTask<T>(
-    Joining joining, Input<T> input, @Nullable Checkpoints checkpoints, Rank.Body<T> body, int attempt, String mailbox, long resultLimit)
+    Joining joining,
+    Input<T> input,
+    @Nullable Checkpoints checkpoints,
+    Rank.Body<T> body,
+    int attempt,
+    String mailbox,
+    long resultLimit)
     implements Function0<Tuple2<Integer, byte[]>> {
 
   /**
@@ -24,7 +30,9 @@ record RankTask<T>(
    * @param spareRdd an unused id under which ranks may keep copies of remote blocks
    * @param even whether even shares matter more than reading every block where it lies
    */
-  record Input<T>(List<StoredInput.Block> blocks, Map<Integer, ClassTag<T>> tags, int spareRdd, boolean even) implements Serializable {}
+  record Input<T>(
+      List<StoredInput.Block> blocks, Map<Integer, ClassTag<T>> tags, int spareRdd, boolean even)
+      implements Serializable {}
 
   @Override
   public Tuple2<Integer, byte[]> call() throws Exception {
@@ -43,9 +51,17 @@ record RankTask<T>(
       if (rank == 0) {
         driver.tell(new Event.Joined(comm.transport()));
       }
-      deal.shares().get(rank).forEach(block -> share.add(block, requireNonNull(input.tags.get(block.rdd())), input.spareRdd));
+      deal.shares()
+          .get(rank)
+          .forEach(
+              block ->
+                  share.add(block, requireNonNull(input.tags.get(block.rdd())), input.spareRdd));
       comm.barrier(); // no function starts until every rank has its rows
-      byte[] result = XcclContext.during(new XcclContext(comm, attempt, driver, checkpoints, deal), new Rank<>(comm, share, driver), body);
+      byte[] result =
+          XcclContext.during(
+              new XcclContext(comm, attempt, driver, checkpoints, deal),
+              new Rank<>(comm, share, driver),
+              body);
       comm.close();
       driver.reserve(result.length);
       driver.flush();
@@ -64,7 +80,9 @@ record RankTask<T>(
 
   private Deal deal(List<String> executors) {
     List<List<Integer>> earlier = checkpoints == null ? List.of() : checkpoints.requiredDeal();
-    return earlier.isEmpty() ? Deal.of(input.blocks, executors, input.even) : Deal.repeating(earlier, input.blocks, executors);
+    return earlier.isEmpty()
+        ? Deal.of(input.blocks, executors, input.even)
+        : Deal.repeating(earlier, input.blocks, executors);
   }
 
   private static void abandon(Communicator comm, Throwable cause) {

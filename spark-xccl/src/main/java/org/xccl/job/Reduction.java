@@ -13,8 +13,8 @@ import org.xccl.ReduceOp;
 
 /**
  * Reduces an RDD to one vector on the driver. Ranks fold cached rows where they lie. Other input is
- * first folded in an ordinary stage, so that only one vector for each partition is stored. After the
- * all-reduce each rank sends its share of the result, so it travels once and in parallel.
+ * first folded in an ordinary stage, so that only one vector for each partition is stored. After
+ * the all-reduce each rank sends its share of the result, so it travels once and in parallel.
  */
 final class Reduction {
   private Reduction() {}
@@ -24,11 +24,17 @@ final class Reduction {
     List<byte[]> shares =
         StoredInput.isCached(data)
             ? run(data, settings, op, fold::add)
-            : run(data.mapPartitionsWithIndex((partition, rows) -> foldPartition(fold, partition, rows), false), settings, op, Reduction::addFolded);
+            : run(
+                data.mapPartitionsWithIndex(
+                    (partition, rows) -> foldPartition(fold, partition, rows), false),
+                settings,
+                op,
+                Reduction::addFolded);
     if (shares.get(0).length == 1) {
       return fold.ofNothing();
     }
-    DoubleBuffer result = DoubleBuffer.allocate(shares.stream().mapToInt(share -> share.length / Double.BYTES).sum());
+    DoubleBuffer result =
+        DoubleBuffer.allocate(shares.stream().mapToInt(share -> share.length / Double.BYTES).sum());
     shares.forEach(share -> result.put(Results.doubles(share)));
     return result.array();
   }
@@ -38,11 +44,14 @@ final class Reduction {
   }
 
   /** Gives the values and then their row count, as plain arrays, which any serializer takes. */
-  private static <T> Iterator<double[]> foldPartition(Fold<T> fold, int partition, Iterator<T> rows) throws Exception {
+  private static <T> Iterator<double[]> foldPartition(Fold<T> fold, int partition, Iterator<T> rows)
+      throws Exception {
     Partial partial = new Partial(fold.op());
     fold.add(partial, partition, rows);
     double[] values = partial.values();
-    return values == null ? Collections.emptyIterator() : List.of(values, new double[] {(double) partial.rows()}).iterator();
+    return values == null
+        ? Collections.emptyIterator()
+        : List.of(values, new double[] {(double) partial.rows()}).iterator();
   }
 
   private static void addFolded(Partial partial, int partition, Iterator<double[]> folded) {
@@ -54,14 +63,17 @@ final class Reduction {
     folded.forEachRemaining(unused -> {}); // reaching the end unlocks the block
   }
 
-  private static <T> List<byte[]> run(JavaRDD<T> data, Settings settings, ReduceOp op, Step<T> step) {
-    return new JobRunner<>("allReduce", data, settings).runOwn(rank -> {
-      Partial partial = new Partial(op);
-      for (int partition : rank.rows().partitions()) {
-        step.add(partial, partition, rank.rows().rowsOf(partition));
-      }
-      return combine(rank, op, partial);
-    });
+  private static <T> List<byte[]> run(
+      JavaRDD<T> data, Settings settings, ReduceOp op, Step<T> step) {
+    return new JobRunner<>("allReduce", data, settings)
+        .runOwn(
+            rank -> {
+              Partial partial = new Partial(op);
+              for (int partition : rank.rows().partitions()) {
+                step.add(partial, partition, rank.rows().rowsOf(partition));
+              }
+              return combine(rank, op, partial);
+            });
   }
 
   /** Returns this rank's share of the result, or a single byte if no rank had a row. */
@@ -74,7 +86,8 @@ final class Reduction {
     table[3 * comm.rank() + 1] = partial.firstPartition();
     table[3 * comm.rank() + 2] = (double) partial.rows();
     comm.allReduce(table, ReduceOp.SUM);
-    int[] entries = IntStream.range(0, comm.size()).map(each -> 3 * each).filter(at -> table[at] > 0).toArray();
+    int[] entries =
+        IntStream.range(0, comm.size()).map(each -> 3 * each).filter(at -> table[at] > 0).toArray();
     if (entries.length == 0) {
       return new byte[1];
     }
@@ -82,7 +95,13 @@ final class Reduction {
     double rows = 0;
     for (int at : entries) {
       if ((int) table[at] - 1 != length) {
-        throw new VectorFold.BadRow("has " + ((int) table[at] - 1) + " elements, but the first in partition " + (int) table[entries[0] + 1] + " has " + length)
+        throw new VectorFold.BadRow(
+                "has "
+                    + ((int) table[at] - 1)
+                    + " elements, but the first in partition "
+                    + (int) table[entries[0] + 1]
+                    + " has "
+                    + length)
             .at(VectorFold.place(0, (int) table[at + 1]));
       }
       rows += table[at + 2];
@@ -90,7 +109,11 @@ final class Reduction {
     rank.driver().checkFits((long) length * Double.BYTES);
     if (values == null) {
       values = new double[length];
-      Arrays.fill(values, op == ReduceOp.PRODUCT ? 1 : op == ReduceOp.MIN || op == ReduceOp.MAX ? Double.NaN : -0.0);
+      Arrays.fill(
+          values,
+          op == ReduceOp.PRODUCT
+              ? 1
+              : op == ReduceOp.MIN || op == ReduceOp.MAX ? Double.NaN : -0.0);
     }
     comm.allReduce(values, op == ReduceOp.AVG ? ReduceOp.SUM : op);
     int from = (int) ((long) length * comm.rank() / comm.size());

@@ -6,16 +6,17 @@ import java.nio.ByteOrder;
 import java.nio.DoubleBuffer;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.serializer.Serializer;
 import org.jspecify.annotations.Nullable;
 import org.xccl.job.internals.ScalaBridge;
-
-import org.apache.spark.serializer.Serializer;
 
 /** Turns what ranks return into bytes, so that its size is known before anything is sent. */
 final class Results {
   private Results() {}
 
-  /** The most that the driver takes from one job. One array holds a result, so it is under 2 GiB. */
+  /**
+   * The most that the driver takes from one job. One array holds a result, so it is under 2 GiB.
+   */
   static long limit(SparkConf conf) {
     long configured = conf.getSizeAsBytes("spark.driver.maxResultSize", "1g");
     return Math.min(configured > 0 ? configured : Long.MAX_VALUE, Integer.MAX_VALUE - (1 << 20));

@@ -9,17 +9,19 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.apache.spark.SparkConf;
 import org.apache.spark.resource.ResourceProfile;
 import org.jspecify.annotations.Nullable;
 import org.xccl.CommunicatorOptions;
 import scala.Tuple2;
 
-import org.apache.commons.text.similarity.LevenshteinDistance;
-
 /** How to run one job: Spark's configuration, and over it what the job's own setters chose. */
 record Settings(
-    Map<String, Object> values, @Nullable String checkpointDir, @Nullable ResourceProfile profile, Consumer<Progress> listener) {
+    Map<String, Object> values,
+    @Nullable String checkpointDir,
+    @Nullable ResourceProfile profile,
+    Consumer<Progress> listener) {
 
   /** Reads every setting, first from {@code overrides}, and refuses any that is unknown. */
   static Settings of(SparkConf conf, Function<String, Optional<String>> overrides) {
@@ -28,7 +30,8 @@ record Settings(
     }
     Map<String, Object> values = new HashMap<>();
     for (Setting<?> setting : Setting.ALL) {
-      overrides.apply(setting.key())
+      overrides
+          .apply(setting.key())
           .or(() -> Optional.ofNullable(conf.get(setting.key(), null)))
           .ifPresent(text -> values.put(setting.key(), setting.parse(text)));
     }
@@ -38,8 +41,13 @@ record Settings(
   private static void checkKnown(String key) {
     List<String> known = Setting.ALL.stream().map(Setting::key).toList();
     if (!known.contains(key)) {
-      String nearest = Collections.min(known, Comparator.comparing(each -> LevenshteinDistance.getDefaultInstance().apply(each, key)));
-      throw new IllegalArgumentException("There is no setting " + key + ". Did you mean " + nearest + "?");
+      String nearest =
+          Collections.min(
+              known,
+              Comparator.comparing(
+                  each -> LevenshteinDistance.getDefaultInstance().apply(each, key)));
+      throw new IllegalArgumentException(
+          "There is no setting " + key + ". Did you mean " + nearest + "?");
     }
   }
 

@@ -1,5 +1,7 @@
 package org.xccl.job;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
@@ -13,7 +15,6 @@ import org.apache.spark.TaskContext;
 import org.xccl.job.internals.Blocks;
 import org.xccl.mesh.Daemons;
 import scala.reflect.ClassTag;
-import static java.util.Objects.requireNonNull;
 
 /** In a task: a rank's blocks, all held in its own executor so that every epoch reads locally. */
 final class Share<T> implements Iterable<T>, AutoCloseable {
@@ -35,7 +36,9 @@ final class Share<T> implements Iterable<T>, AutoCloseable {
     Optional<Runnable> kept = Blocks.keep(block.rdd(), partition);
     kept.ifPresent(unlocks::add);
     if (kept.isEmpty()) {
-      Iterator<T> rows = Blocks.readRemote(block.rdd(), partition, tag).orElseThrow(() -> gone(partition, XcclJobException.Outlook.NOT_STARTED));
+      Iterator<T> rows =
+          Blocks.readRemote(block.rdd(), partition, tag)
+              .orElseThrow(() -> gone(partition, XcclJobException.Outlook.NOT_STARTED));
       Blocks.write(spareRdd, partition, rows, tag, false);
       removals.add(Blocks.remover(spareRdd, partition));
     }
@@ -65,7 +68,13 @@ final class Share<T> implements Iterable<T>, AutoCloseable {
   }
 
   private static XcclJobException gone(int partition, XcclJobException.Outlook outlook) {
-    return new XcclJobException("Partition " + partition + " of the input is no longer stored: it was evicted or unpersisted, or its executor was lost.", null, outlook);
+    return new XcclJobException(
+        "Partition "
+            + partition
+            + " of the input is no longer stored: it was evicted or unpersisted, or its executor"
+            + " was lost.",
+        null,
+        outlook);
   }
 
   private final class Rows implements Iterator<T> {
@@ -84,7 +93,9 @@ final class Share<T> implements Iterable<T>, AutoCloseable {
           return false;
         }
         int partition = partitions.next();
-        rows = Blocks.<T>readLocal(requireNonNull(stores.get(partition)), partition).orElseThrow(() -> gone(partition, XcclJobException.Outlook.LOST));
+        rows =
+            Blocks.<T>readLocal(requireNonNull(stores.get(partition)), partition)
+                .orElseThrow(() -> gone(partition, XcclJobException.Outlook.LOST));
       }
       return true;
     }

@@ -15,14 +15,17 @@ import org.xccl.ReduceOp;
 public final class SparkXccl {
   private SparkXccl() {}
 
-  /** Reduces all the vectors, element by element. They must have one length, and there must be one. */
+  /**
+   * Reduces all the vectors, element by element. They must have one length, and there must be one.
+   */
   public static double[] allReduce(JavaRDD<double[]> vectors, ReduceOp op) {
     return over(vectors).reduce(VectorFold.ofArrays(Checks.notNull(op, "op")));
   }
 
   /** The same for a column of ML vectors, {@code array<double>} or {@code array<float>}. */
   public static double[] allReduce(Dataset<?> frame, String column, ReduceOp op) {
-    return VectorColumn.allReduce(Checks.notNull(frame, "frame"), Checks.notNull(column, "column"), Checks.notNull(op, "op"));
+    return VectorColumn.allReduce(
+        Checks.notNull(frame, "frame"), Checks.notNull(column, "column"), Checks.notNull(op, "op"));
   }
 
   /** Concatenates the vectors in the RDD's order. Their lengths may differ. */
@@ -32,7 +35,9 @@ public final class SparkXccl {
 
   /** Starts a job that runs your function on every rank. */
   public static <T> XcclJob<T> over(JavaRDD<T> data) {
-    return new XcclJob<>(data, Settings.of(Checks.notNull(data, "data").context().getConf(), key -> Optional.empty()));
+    return new XcclJob<>(
+        data,
+        Settings.of(Checks.notNull(data, "data").context().getConf(), key -> Optional.empty()));
   }
 
   /** Starts a job that runs your function on every rank. */

@@ -19,13 +19,14 @@ import scala.Tuple2;
 import scala.reflect.ClassTag;
 
 /**
- * On the driver: makes sure that every partition of a job's input is a stored block before the ranks
- * start, computing it in an ordinary stage if need be. The user's own cache is used as it is; what
- * it lacks goes into a copy of ours.
+ * On the driver: makes sure that every partition of a job's input is a stored block before the
+ * ranks start, computing it in an ordinary stage if need be. The user's own cache is used as it is;
+ * what it lacks goes into a copy of ours.
  */
 final class StoredInput<T> implements AutoCloseable {
   /** Row counts of users' cached RDDs, so that only the first job over one has to count. */
-  private static final Map<RDD<?>, long[]> COUNTS = Collections.synchronizedMap(new WeakHashMap<>());
+  private static final Map<RDD<?>, long[]> COUNTS =
+      Collections.synchronizedMap(new WeakHashMap<>());
 
   /** One stored partition. */
   record Block(int rdd, int partition, long weight, List<String> holders) implements Serializable {}
@@ -63,7 +64,10 @@ final class StoredInput<T> implements AutoCloseable {
       }
     }
     List<List<String>> usersOwn = cached;
-    int[] missing = IntStream.range(0, partitions).filter(partition -> usersOwn.get(partition).isEmpty()).toArray();
+    int[] missing =
+        IntStream.range(0, partitions)
+            .filter(partition -> usersOwn.get(partition).isEmpty())
+            .toArray();
     List<List<String>> copied = cached;
     if (missing.length > 0) {
       count(copy(), missing, counts);
@@ -74,7 +78,12 @@ final class StoredInput<T> implements AutoCloseable {
       boolean ours = cached.get(partition).isEmpty();
       // A count from an earlier job may be out of date, so it never hides a partition.
       if (counts[partition] > 0 || !ours) {
-        blocks.add(new Block((ours ? copy() : source).id(), partition, counts[partition], (ours ? copied : cached).get(partition)));
+        blocks.add(
+            new Block(
+                (ours ? copy() : source).id(),
+                partition,
+                counts[partition],
+                (ours ? copied : cached).get(partition)));
       }
     }
     return blocks;
@@ -87,15 +96,25 @@ final class StoredInput<T> implements AutoCloseable {
 
   private JavaRDD<T> copy() {
     if (copy == null) {
-      copy = source.map(StoredInput::checkStorable).setName("xccl input").persist(StorageLevel.MEMORY_AND_DISK());
+      copy =
+          source
+              .map(StoredInput::checkStorable)
+              .setName("xccl input")
+              .persist(StorageLevel.MEMORY_AND_DISK());
     }
     return copy;
   }
 
-  /** Hadoop's readers refill one object for every record, so stored rows would all be the last one. */
+  /**
+   * Hadoop's readers refill one object for every record, so stored rows would all be the last one.
+   */
   private static <T> T checkStorable(T row) {
-    if (row instanceof Tuple2<?, ?> pair && (pair._1() instanceof org.apache.hadoop.io.Writable || pair._2() instanceof org.apache.hadoop.io.Writable)) {
-      throw new IllegalArgumentException("Rows that hold a Hadoop Writable cannot be stored, since Hadoop reuses it. Map them to plain values first.");
+    if (row instanceof Tuple2<?, ?> pair
+        && (pair._1() instanceof org.apache.hadoop.io.Writable
+            || pair._2() instanceof org.apache.hadoop.io.Writable)) {
+      throw new IllegalArgumentException(
+          "Rows that hold a Hadoop Writable cannot be stored, since Hadoop reuses it. Map them to"
+              + " plain values first.");
     }
     return row;
   }

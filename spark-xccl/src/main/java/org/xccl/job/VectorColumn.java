@@ -3,6 +3,8 @@ package org.xccl.job;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.spark.ml.linalg.SQLDataTypes;
+import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.ArrayType;
@@ -10,9 +12,6 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 import org.xccl.ReduceOp;
-
-import org.apache.spark.ml.linalg.SQLDataTypes;
-import org.apache.spark.ml.linalg.Vector;
 
 /** The part of the job layer that needs Spark SQL, which an application on Spark core may lack. */
 final class VectorColumn {
@@ -22,22 +21,30 @@ final class VectorColumn {
     var session = data.sparkSession().conf();
     return new XcclJob<>(
         data.toJavaRDD(),
-        Settings.of(data.sparkSession().sparkContext().getConf(), key -> Optional.ofNullable(session.get(key, (String) null))));
+        Settings.of(
+            data.sparkSession().sparkContext().getConf(),
+            key -> Optional.ofNullable(session.get(key, (String) null))));
   }
 
   static double[] allReduce(Dataset<?> frame, String column, ReduceOp op) {
     List<String> columns = List.of(frame.columns());
     // A column's own name may hold dots, which select() would take for a path into a struct.
-    Dataset<Row> selected = frame.select(columns.contains(column) ? "`" + column.replace("`", "``") + "`" : column);
+    Dataset<Row> selected =
+        frame.select(columns.contains(column) ? "`" + column.replace("`", "``") + "`" : column);
     DataType type = selected.schema().fields()[0].dataType();
     VectorFold.Reader<Row> reader;
-    if (type instanceof ArrayType array && Set.of(DataTypes.DoubleType, DataTypes.FloatType).contains(array.elementType())) {
+    if (type instanceof ArrayType array
+        && Set.of(DataTypes.DoubleType, DataTypes.FloatType).contains(array.elementType())) {
       reader = row -> row.isNullAt(0) ? null : toDoubles(row.getList(0));
     } else if (type.equals(SQLDataTypes.VectorType())) {
       reader = row -> row.isNullAt(0) ? null : row.<Vector>getAs(0).toArray();
     } else {
-      throw new IllegalArgumentException("The column " + column + " is " + type.catalogString()
-          + ", but must be an org.apache.spark.ml Vector, array<double> or array<float>.");
+      throw new IllegalArgumentException(
+          "The column "
+              + column
+              + " is "
+              + type.catalogString()
+              + ", but must be an org.apache.spark.ml Vector, array<double> or array<float>.");
     }
     return jobOver(selected).reduce(new VectorFold<>(op, reader));
   }

@@ -25,14 +25,18 @@ record VectorFold<T>(ReduceOp op, Reader<T> reader) implements Fold<T> {
     }
   }
 
-  /** Not in {@link SparkXccl}: a lambda is deserialized by reflecting on its class, and that needs SQL. */
+  /**
+   * Not in {@link SparkXccl}: a lambda is deserialized by reflecting on its class, and that needs
+   * SQL.
+   */
   static VectorFold<double[]> ofArrays(ReduceOp op) {
     return new VectorFold<>(op, vector -> vector);
   }
 
   @Override
   public double[] ofNothing() {
-    throw new XcclJobException("There are no rows to reduce, so the result has neither a length nor a value.");
+    throw new XcclJobException(
+        "There are no rows to reduce, so the result has neither a length nor a value.");
   }
 
   @Override

@@ -18,7 +18,12 @@ public final class XcclContext {
   private final Deal deal;
   private @Nullable Checkpoints checkpoints;
 
-  XcclContext(Communicator comm, int attempt, DriverLine driver, @Nullable Checkpoints checkpoints, Deal deal) {
+  XcclContext(
+      Communicator comm,
+      int attempt,
+      DriverLine driver,
+      @Nullable Checkpoints checkpoints,
+      Deal deal) {
     this.comm = comm;
     this.attempt = attempt;
     this.driver = driver;
@@ -39,7 +44,8 @@ public final class XcclContext {
   public static XcclContext get() {
     XcclContext context = CURRENT.get();
     if (context == null) {
-      throw new XcclException("XcclContext.get() works only inside a rank's function, on its own thread.");
+      throw new XcclException(
+          "XcclContext.get() works only inside a rank's function, on its own thread.");
     }
     return context;
   }
@@ -56,7 +62,8 @@ public final class XcclContext {
   public void checkpoint(byte[] state) {
     Checks.notNull(state, "state");
     if (checkpoints == null) {
-      throw new XcclException("This job has nowhere to save a checkpoint. Give it a checkpointDir.");
+      throw new XcclException(
+          "This job has nowhere to save a checkpoint. Give it a checkpointDir.");
     }
     checkpoints = checkpoints.save(comm, state, deal.partitions());
   }
@@ -72,7 +79,10 @@ public final class XcclContext {
   /** Sends figures to the job's {@link XcclJob#onProgress} listener, without waiting. */
   public void report(long step, Map<String, ? extends Number> metrics) {
     Map<String, Double> copy = new LinkedHashMap<>();
-    Checks.notNull(metrics, "metrics").forEach((key, value) -> copy.put(key, Checks.notNull(value, "The metric " + key).doubleValue()));
+    Checks.notNull(metrics, "metrics")
+        .forEach(
+            (key, value) ->
+                copy.put(key, Checks.notNull(value, "The metric " + key).doubleValue()));
     driver.report(new Progress(comm.rank(), attempt, step, Collections.unmodifiableMap(copy)));
   }
 }

@@ -24,7 +24,9 @@ public final class XcclJob<T> {
     this.settings = settings;
   }
 
-  /** The number of ranks. The default is one for each GPU on a device, or each task slot on the CPU. */
+  /**
+   * The number of ranks. The default is one for each GPU on a device, or each task slot on the CPU.
+   */
   public XcclJob<T> ranks(int count) {
     return with(Setting.RANKS, Checks.atLeast(1, count, "ranks"));
   }
@@ -73,7 +75,10 @@ public final class XcclJob<T> {
   public <R extends @Nullable Object> List<R> run(RankFunction<T, R> function) {
     Checks.notNull(function, "function");
     List<R> results = new ArrayList<>();
-    for (byte[] bytes : runner("run").runUsers(ranks -> rank -> Results.encode(function.call(rank.comm(), rank.rows()), rank))) {
+    for (byte[] bytes :
+        runner("run")
+            .runUsers(
+                ranks -> rank -> Results.encode(function.call(rank.comm(), rank.rows()), rank))) {
       results.add(Results.decode(bytes));
     }
     return results;
@@ -84,10 +89,12 @@ public final class XcclJob<T> {
     Checks.notNull(function, "function");
     return Results.decode(
         runner("runForRoot")
-            .runUsers(ranks -> rank -> {
-              R result = function.call(rank.comm(), rank.rows());
-              return rank.comm().rank() == 0 ? Results.encode(result, rank) : new byte[0];
-            })
+            .runUsers(
+                ranks ->
+                    rank -> {
+                      R result = function.call(rank.comm(), rank.rows());
+                      return rank.comm().rank() == 0 ? Results.encode(result, rank) : new byte[0];
+                    })
             .get(0));
   }
 
@@ -97,12 +104,14 @@ public final class XcclJob<T> {
    * action on it fails once one of those executors is lost.
    */
   public <R> JavaRDD<R> mapPartitions(RankFunction<T, Iterator<R>> function) {
-    return KeptOutput.of(runner("mapPartitions"), data.context(), Checks.notNull(function, "function"));
+    return KeptOutput.of(
+        runner("mapPartitions"), data.context(), Checks.notNull(function, "function"));
   }
 
   /** Adds every row into {@code length} sums. Lost work is run again, as Spark's own would be. */
   public double[] aggregate(int length, RowAdder<T> adder) {
-    return reduce(new SumFold<>(Checks.atLeast(0, length, "length"), Checks.notNull(adder, "adder")));
+    return reduce(
+        new SumFold<>(Checks.atLeast(0, length, "length"), Checks.notNull(adder, "adder")));
   }
 
   double[] reduce(Fold<T> fold) {

@@ -67,12 +67,15 @@ public final class Allocation {
 
   /** The same memory under a new owner, whose {@code release} must close this one in the end. */
   public Allocation releasedBy(Consumer<Allocation> newRelease) {
-    return new Allocation(memory, sharedFile, closed -> {
-      if (closed.exposed) {
-        expose();
-      }
-      newRelease.accept(closed);
-    });
+    return new Allocation(
+        memory,
+        sharedFile,
+        closed -> {
+          if (closed.exposed) {
+            expose();
+          }
+          newRelease.accept(closed);
+        });
   }
 
   public Memory memory() {

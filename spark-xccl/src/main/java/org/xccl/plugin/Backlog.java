@@ -28,7 +28,9 @@ final class Backlog {
   /** For each stream with work, what to ask whether it has finished. */
   private final Map<Long, BooleanSupplier> running = new ConcurrentHashMap<>();
 
-  /** An event after the last call on each foreign stream, whose owner may destroy it at any time. */
+  /**
+   * An event after the last call on each foreign stream, whose owner may destroy it at any time.
+   */
   private final Map<Long, Long> markers = new HashMap<>();
 
   private final Deque<Long> spareEvents = new ArrayDeque<>();
@@ -50,16 +52,18 @@ final class Backlog {
   }
 
   void destroyStream(long stream) {
-    retire(() -> {
-      if (ownStreams.remove(stream)) {
-        device.call(Entry.DESTROY_STREAM, stream);
-      }
-    });
+    retire(
+        () -> {
+          if (ownStreams.remove(stream)) {
+            device.call(Entry.DESTROY_STREAM, stream);
+          }
+        });
   }
 
   /** Whether work on this stream can be followed without blocking. */
   boolean canFollow(long stream) {
-    return plugin.has(Entry.QUERY_STREAM) && (ownStreams.contains(stream) || plugin.has(Entry.QUERY_EVENT));
+    return plugin.has(Entry.QUERY_STREAM)
+        && (ownStreams.contains(stream) || plugin.has(Entry.QUERY_EVENT));
   }
 
   /** Notes that work has been queued on a stream that {@link #canFollow} allows. */
@@ -75,7 +79,8 @@ final class Backlog {
 
   /** Makes later work on one stream wait for what is on the first now. */
   void order(long first, long then) {
-    Stream.of(Entry.CREATE_EVENT, Entry.RECORD_EVENT, Entry.STREAM_WAIT_EVENT).forEach(plugin::require);
+    Stream.of(Entry.CREATE_EVENT, Entry.RECORD_EVENT, Entry.STREAM_WAIT_EVENT)
+        .forEach(plugin::require);
     long event = takeEvent();
     spareEvents.add(event); // a wait keeps the state that the event had, so it can be used again
     device.call(Entry.RECORD_EVENT, first, event);
@@ -91,12 +96,13 @@ final class Backlog {
     if (running.isEmpty()) {
       return false;
     }
-    running.forEach((stream, finished) -> {
-      if (finished.getAsBoolean()) {
-        running.remove(stream);
-        Optional.ofNullable(markers.remove(stream)).ifPresent(spareEvents::add);
-      }
-    });
+    running.forEach(
+        (stream, finished) -> {
+          if (finished.getAsBoolean()) {
+            running.remove(stream);
+            Optional.ofNullable(markers.remove(stream)).ifPresent(spareEvents::add);
+          }
+        });
     retire(() -> {});
     return !running.isEmpty();
   }
@@ -112,7 +118,9 @@ final class Backlog {
     }
   }
 
-  /** Waits for the streams without any limit, so only a thread that can be left behind may call it. */
+  /**
+   * Waits for the streams without any limit, so only a thread that can be left behind may call it.
+   */
   void close() {
     List<BooleanSupplier> queries = new ArrayList<>(running.values());
     if (plugin.has(Entry.QUERY_STREAM)) {
@@ -125,7 +133,10 @@ final class Backlog {
       closed = true;
     }
     List.copyOf(ownStreams).forEach(this::destroyStream);
-    retire(() -> Stream.concat(spareEvents.stream(), markers.values().stream()).forEach(event -> device.call(Entry.DESTROY_EVENT, event)));
+    retire(
+        () ->
+            Stream.concat(spareEvents.stream(), markers.values().stream())
+                .forEach(event -> device.call(Entry.DESTROY_EVENT, event)));
   }
 
   private static void outwait(BooleanSupplier finished) {

@@ -1,8 +1,9 @@
 package org.xccl.plugin;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.ByteBuffer;
 import org.xccl.memory.Allocation;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** A little zeroed off-heap memory, for what C takes or gives by pointer. */
 final class Cell implements AutoCloseable {

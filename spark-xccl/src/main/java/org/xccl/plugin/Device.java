@@ -15,7 +15,9 @@ final class Device {
   private final Plugin plugin;
   private final int index;
 
-  /** The {@code C_Device}. The garbage collector frees it, since a late release may still use it. */
+  /**
+   * The {@code C_Device}. The garbage collector frees it, since a late release may still use it.
+   */
   private final Cell handle = new Cell(Integer.BYTES);
 
   Device(Plugin plugin, int index) {
@@ -26,7 +28,9 @@ final class Device {
   }
 
   OptionalInt index() {
-    return plugin.has(Entry.SET_DEVICE) || hasMemory() ? OptionalInt.of(index) : OptionalInt.empty();
+    return plugin.has(Entry.SET_DEVICE) || hasMemory()
+        ? OptionalInt.of(index)
+        : OptionalInt.empty();
   }
 
   boolean hasMemory() {
@@ -44,18 +48,25 @@ final class Device {
 
   /** Memory that the collectives can use, with unspecified contents. */
   Allocation allocate(long bytes) {
-    return hasMemory() ? allocate(Entry.DEVICE_MEMORY_ALLOCATE, Entry.DEVICE_MEMORY_DEALLOCATE, bytes) : Allocation.offHeap(bytes);
+    return hasMemory()
+        ? allocate(Entry.DEVICE_MEMORY_ALLOCATE, Entry.DEVICE_MEMORY_DEALLOCATE, bytes)
+        : Allocation.offHeap(bytes);
   }
 
   /** Host memory that the device can copy to and from. */
   Allocation allocatePinned(long bytes) {
-    return plugin.has(Entry.HOST_MEMORY_ALLOCATE) ? allocate(Entry.HOST_MEMORY_ALLOCATE, Entry.HOST_MEMORY_DEALLOCATE, bytes) : Allocation.offHeap(bytes);
+    return plugin.has(Entry.HOST_MEMORY_ALLOCATE)
+        ? allocate(Entry.HOST_MEMORY_ALLOCATE, Entry.HOST_MEMORY_DEALLOCATE, bytes)
+        : Allocation.offHeap(bytes);
   }
 
   private Allocation allocate(Entry allocate, Entry free, long bytes) {
     long size = Math.max(bytes, 1);
     long address = plugin.fetch(allocate, out -> new long[] {handle.address(), out, size});
-    Memory memory = allocate == Entry.DEVICE_MEMORY_ALLOCATE ? Memory.ofDevice(address, bytes) : Memory.ofAddress(address, bytes);
+    Memory memory =
+        allocate == Entry.DEVICE_MEMORY_ALLOCATE
+            ? Memory.ofDevice(address, bytes)
+            : Memory.ofAddress(address, bytes);
     return Allocation.of(memory, () -> plugin.callIfPresent(free, handle.address(), address, size));
   }
 
@@ -69,7 +80,10 @@ final class Device {
     if (!hasMemory()) {
       Memory.copy(onHost(from), 0, onHost(to), 0, from.bytes());
     } else if (from.bytes() > 0) {
-      Entry entry = !from.isDevice() ? Entry.ASYNC_MEMORY_COPY_H2D : to.isDevice() ? Entry.ASYNC_MEMORY_COPY_D2D : Entry.ASYNC_MEMORY_COPY_D2H;
+      Entry entry =
+          !from.isDevice()
+              ? Entry.ASYNC_MEMORY_COPY_H2D
+              : to.isDevice() ? Entry.ASYNC_MEMORY_COPY_D2D : Entry.ASYNC_MEMORY_COPY_D2H;
       plugin.call(entry, handle.address(), stream, to.address(), from.address(), from.bytes());
     }
   }

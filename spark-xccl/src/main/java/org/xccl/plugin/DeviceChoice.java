@@ -18,24 +18,43 @@ final class DeviceChoice {
   /** Returns the device's index in this process. Every rank calls it at once. */
   static int make(Plugin plugin, Mesh mesh, CommunicatorOptions options) {
     OptionalLong count =
-        plugin.has(Entry.GET_DEVICE_COUNT) ? OptionalLong.of(plugin.fetch(Entry.GET_DEVICE_COUNT, out -> new long[] {out})) : OptionalLong.empty();
+        plugin.has(Entry.GET_DEVICE_COUNT)
+            ? OptionalLong.of(plugin.fetch(Entry.GET_DEVICE_COUNT, out -> new long[] {out}))
+            : OptionalLong.empty();
     List<String> uuids =
-        plugin.has(Entry.GET_DEVICE_UUID) ? IntStream.range(0, (int) count.orElse(0)).mapToObj(index -> uuid(plugin, index)).toList() : List.of();
-    String wanted = options.device().orElse(Long.toString(mesh.localRank() % Math.max(1, count.orElse(Long.MAX_VALUE))));
+        plugin.has(Entry.GET_DEVICE_UUID)
+            ? IntStream.range(0, (int) count.orElse(0))
+                .mapToObj(index -> uuid(plugin, index))
+                .toList()
+            : List.of();
+    String wanted =
+        options
+            .device()
+            .orElse(Long.toString(mesh.localRank() % Math.max(1, count.orElse(Long.MAX_VALUE))));
     int index = wanted.matches("\\d{1,9}") ? Integer.parseInt(wanted) : indexOf(wanted, uuids);
     if (index < 0 || index >= count.orElse(Long.MAX_VALUE)) {
       String visible = System.getenv("CUDA_VISIBLE_DEVICES");
-      throw new XcclException("there is no device " + wanted + ". This process sees " + count.orElse(0) + (uuids.isEmpty() ? "" : ", " + uuids)
-          + (visible == null ? "." : ", under CUDA_VISIBLE_DEVICES=" + visible + "."));
+      throw new XcclException(
+          "there is no device "
+              + wanted
+              + ". This process sees "
+              + count.orElse(0)
+              + (uuids.isEmpty() ? "" : ", " + uuids)
+              + (visible == null ? "." : ", under CUDA_VISIBLE_DEVICES=" + visible + "."));
     }
     refuseSharing(mesh, index < uuids.size() ? uuids.get(index) : "");
     return index;
   }
 
-  /** As in CUDA_VISIBLE_DEVICES, a UUID may be cut short, and a MIG instance's has its own prefix. */
+  /**
+   * As in CUDA_VISIBLE_DEVICES, a UUID may be cut short, and a MIG instance's has its own prefix.
+   */
   private static int indexOf(String wanted, List<String> uuids) {
     String start = wanted.replaceFirst("^MIG-", "GPU-");
-    int[] matches = IntStream.range(0, uuids.size()).filter(index -> uuids.get(index).startsWith(start)).toArray();
+    int[] matches =
+        IntStream.range(0, uuids.size())
+            .filter(index -> uuids.get(index).startsWith(start))
+            .toArray();
     return matches.length == 1 ? matches[0] : -1;
   }
 
@@ -48,16 +67,26 @@ final class DeviceChoice {
 
   /** NCCL takes processes with different values of NCCL_HOSTID to be on different hosts. */
   private static void refuseSharing(Mesh mesh, String uuid) {
-    List<List<String>> claims = mesh.gather(List.of(uuid, Objects.requireNonNullElse(System.getenv("NCCL_HOSTID"), "")));
+    List<List<String>> claims =
+        mesh.gather(List.of(uuid, Objects.requireNonNullElse(System.getenv("NCCL_HOSTID"), "")));
     Map<List<String>, Integer> owners = new HashMap<>();
     for (int rank = 0; rank < claims.size(); rank++) {
       Integer rival = owners.putIfAbsent(claims.get(rank), rank);
       if (rival != null && !claims.get(rank).get(0).isEmpty()) {
-        throw mesh.lifeline().fail(Failure.Kind.BACKEND,
-            "Two ranks have the same device: " + mesh.lifeline().nameOf(rival) + " and " + mesh.lifeline().nameOf(rank) + " both have "
-                + claims.get(rank).get(0) + ". Each rank needs its own. In Spark, have spark.worker.resource.gpu.discoveryScript (or the"
-                + " executor's) give each executor different GPUs, and give each task a whole one with spark.task.resource.gpu.amount=1.",
-            null);
+        throw mesh.lifeline()
+            .fail(
+                Failure.Kind.BACKEND,
+                "Two ranks have the same device: "
+                    + mesh.lifeline().nameOf(rival)
+                    + " and "
+                    + mesh.lifeline().nameOf(rank)
+                    + " both have "
+                    + claims.get(rank).get(0)
+                    + ". Each rank needs its own. In Spark, have"
+                    + " spark.worker.resource.gpu.discoveryScript (or the executor's) give each"
+                    + " executor different GPUs, and give each task a whole one with"
+                    + " spark.task.resource.gpu.amount=1.",
+                null);
       }
     }
   }

@@ -37,9 +37,13 @@ final class Invocation {
       case REDUCE_SCATTER -> List.of(Entry.XCCL_REDUCE_SCATTER);
       case ALL_TO_ALL, ALL_TO_ALL_VARYING, SEND_RECV ->
           Stream.concat(
-                  call.transfers().stream().map(transfer -> transfer.sends() ? Entry.XCCL_SEND : Entry.XCCL_RECV),
-                  call.transfers().size() > 1 ? Stream.of(Entry.XCCL_GROUP_START, Entry.XCCL_GROUP_END) : Stream.empty())
-              .distinct().toList();
+                  call.transfers().stream()
+                      .map(transfer -> transfer.sends() ? Entry.XCCL_SEND : Entry.XCCL_RECV),
+                  call.transfers().size() > 1
+                      ? Stream.of(Entry.XCCL_GROUP_START, Entry.XCCL_GROUP_END)
+                      : Stream.empty())
+              .distinct()
+              .toList();
     };
   }
 
@@ -54,17 +58,41 @@ final class Invocation {
     long type = code(call.type());
     long op = code(call.op());
     return switch (call.operation()) {
-      case ALL_REDUCE -> List.of(new Invocation(Entry.XCCL_ALL_REDUCE, send, recv, count, type, op, comm, stream));
-      case BROADCAST -> List.of(new Invocation(Entry.XCCL_BROADCAST, send != 0 ? send : recv, count, type, call.root(), comm, stream));
-      case REDUCE -> List.of(new Invocation(Entry.XCCL_REDUCE, send, recv, count, type, op, call.root(), comm, stream));
-      case ALL_GATHER -> List.of(new Invocation(Entry.XCCL_ALL_GATHER, send, recv, count, type, comm, stream));
-      case REDUCE_SCATTER -> List.of(new Invocation(Entry.XCCL_REDUCE_SCATTER, send, recv, count, type, op, comm, stream));
+      case ALL_REDUCE ->
+          List.of(new Invocation(Entry.XCCL_ALL_REDUCE, send, recv, count, type, op, comm, stream));
+      case BROADCAST ->
+          List.of(
+              new Invocation(
+                  Entry.XCCL_BROADCAST,
+                  send != 0 ? send : recv,
+                  count,
+                  type,
+                  call.root(),
+                  comm,
+                  stream));
+      case REDUCE ->
+          List.of(
+              new Invocation(
+                  Entry.XCCL_REDUCE, send, recv, count, type, op, call.root(), comm, stream));
+      case ALL_GATHER ->
+          List.of(new Invocation(Entry.XCCL_ALL_GATHER, send, recv, count, type, comm, stream));
+      case REDUCE_SCATTER ->
+          List.of(
+              new Invocation(Entry.XCCL_REDUCE_SCATTER, send, recv, count, type, op, comm, stream));
       case ALL_GATHER_VARYING -> broadcasts(call, comm, stream);
       case ALL_TO_ALL, ALL_TO_ALL_VARYING, SEND_RECV ->
           call.transfers().stream()
               .filter(transfer -> transfer.count() > 0)
-              .map(transfer -> new Invocation(transfer.sends() ? Entry.XCCL_SEND : Entry.XCCL_RECV,
-                  address(transfer.memory()), transfer.count(), code(transfer.type()), transfer.peer(), comm, stream))
+              .map(
+                  transfer ->
+                      new Invocation(
+                          transfer.sends() ? Entry.XCCL_SEND : Entry.XCCL_RECV,
+                          address(transfer.memory()),
+                          transfer.count(),
+                          code(transfer.type()),
+                          transfer.peer(),
+                          comm,
+                          stream))
               .toList();
       case BARRIER, FUSED_ALL_REDUCE -> List.of();
     };
@@ -76,7 +104,8 @@ final class Invocation {
     for (int root = 0; root < call.counts().length; root++) {
       long count = call.counts()[root];
       if (count > 0) {
-        calls.add(new Invocation(Entry.XCCL_BROADCAST, at, count, code(call.type()), root, comm, stream));
+        calls.add(
+            new Invocation(Entry.XCCL_BROADCAST, at, count, code(call.type()), root, comm, stream));
       }
       at += count * call.type().bytes();
     }

@@ -10,7 +10,9 @@ import org.xccl.mesh.Daemons;
 import org.xccl.mesh.Waits;
 import org.xccl.mesh.Watch;
 
-/** The plugin's own communicator: joining it, queueing work on it, waiting for that, and ending it. */
+/**
+ * The plugin's own communicator: joining it, queueing work on it, waiting for that, and ending it.
+ */
 final class NativeComm {
   /** How long a close waits for the plugin. Past that, its thread goes on alone. */
   private static final Duration CLOSE_TIME = Duration.ofSeconds(10);
@@ -36,15 +38,19 @@ final class NativeComm {
   }
 
   void join(int size, byte[] id, int rank) {
-    worker.run(() -> {
-      try (Cell rootId = Cell.ofRootId(id); Cell comm = new Cell(Long.BYTES)) {
-        int status = plugin.status(Entry.XCCL_COMM_INIT_RANK, size, rootId.address(), rank, comm.address());
-        handle = comm.bytes().getLong(0);
-        // A failed init may leave a communicator that only an abort can release.
-        joined = status <= Plugin.WARNING || (handle != 0 && plugin.isNonblocking());
-        plugin.check(Entry.XCCL_COMM_INIT_RANK, status);
-      }
-    });
+    worker.run(
+        () -> {
+          try (Cell rootId = Cell.ofRootId(id);
+              Cell comm = new Cell(Long.BYTES)) {
+            int status =
+                plugin.status(
+                    Entry.XCCL_COMM_INIT_RANK, size, rootId.address(), rank, comm.address());
+            handle = comm.bytes().getLong(0);
+            // A failed init may leave a communicator that only an abort can release.
+            joined = status <= Plugin.WARNING || (handle != 0 && plugin.isNonblocking());
+            plugin.check(Entry.XCCL_COMM_INIT_RANK, status);
+          }
+        });
     awaitQueued();
   }
 
@@ -52,19 +58,23 @@ final class NativeComm {
     return handle;
   }
 
-  /** Makes the calls, as one group if there are several, and returns once they are on their stream. */
+  /**
+   * Makes the calls, as one group if there are several, and returns once they are on their stream.
+   */
   void queue(List<Invocation> calls) {
     if (calls.size() > 1 && plugin.has(Entry.XCCL_GROUP_START)) {
-      worker.run(() -> {
-        plugin.call(Entry.XCCL_GROUP_START);
-        try {
-          calls.forEach(call -> plugin.call(call.entry(), call.arguments()));
-        } catch (RuntimeException e) {
-          plugin.status(Entry.XCCL_GROUP_END); // or this thread's next calls would join the group
-          throw e;
-        }
-        plugin.call(Entry.XCCL_GROUP_END);
-      });
+      worker.run(
+          () -> {
+            plugin.call(Entry.XCCL_GROUP_START);
+            try {
+              calls.forEach(call -> plugin.call(call.entry(), call.arguments()));
+            } catch (RuntimeException e) {
+              plugin.status(
+                  Entry.XCCL_GROUP_END); // or this thread's next calls would join the group
+              throw e;
+            }
+            plugin.call(Entry.XCCL_GROUP_END);
+          });
       awaitQueued();
       return;
     }
@@ -84,7 +94,10 @@ final class NativeComm {
 
   /** Throws the communicator's asynchronous error, if it has one. */
   boolean isInProgress() {
-    int status = plugin.has(Entry.XCCL_COMM_ASYNC_ERROR) ? plugin.status(Entry.XCCL_COMM_ASYNC_ERROR, handle) : Plugin.SUCCESS;
+    int status =
+        plugin.has(Entry.XCCL_COMM_ASYNC_ERROR)
+            ? plugin.status(Entry.XCCL_COMM_ASYNC_ERROR, handle)
+            : Plugin.SUCCESS;
     plugin.check(Entry.XCCL_COMM_ASYNC_ERROR, status);
     return status == Plugin.WARNING;
   }
@@ -110,10 +123,15 @@ final class NativeComm {
   /** An abort can itself hang, so it gets a thread that nothing has to wait for. */
   void abort() {
     if (joined && plugin.has(Entry.XCCL_COMM_ABORT)) {
-      aborter = Daemons.start("abort", () -> logFailure(() -> {
-        device.makeCurrent();
-        plugin.call(Entry.XCCL_COMM_ABORT, handle);
-      }));
+      aborter =
+          Daemons.start(
+              "abort",
+              () ->
+                  logFailure(
+                      () -> {
+                        device.makeCurrent();
+                        plugin.call(Entry.XCCL_COMM_ABORT, handle);
+                      }));
     }
   }
 
@@ -122,21 +140,26 @@ final class NativeComm {
     Thread aborting = aborter;
     boolean hopeless = aborting == null && worker.isStuck();
     CountDownLatch done = new CountDownLatch(1);
-    worker.finishWith(() -> {
-      logFailure(() -> {
-        device.makeCurrent();
-        if (aborting == null && joined) {
-          plugin.callIfPresent(Entry.XCCL_DESTROY_COMM, handle);
-        }
-      });
-      while (aborting != null && aborting.isAlive()) {
-        LockSupport.parkNanos(1_000_000);
-      }
-      logFailure(release);
-      done.countDown();
-    });
+    worker.finishWith(
+        () -> {
+          logFailure(
+              () -> {
+                device.makeCurrent();
+                if (aborting == null && joined) {
+                  plugin.callIfPresent(Entry.XCCL_DESTROY_COMM, handle);
+                }
+              });
+          while (aborting != null && aborting.isAlive()) {
+            LockSupport.parkNanos(1_000_000);
+          }
+          logFailure(release);
+          done.countDown();
+        });
     if (hopeless || !Waits.uninterruptibly(done, CLOSE_TIME)) {
-      LOG.log(System.Logger.Level.WARNING, "The backend {0} has not returned. Its memory is freed if it does.", plugin.name());
+      LOG.log(
+          System.Logger.Level.WARNING,
+          "The backend {0} has not returned. Its memory is freed if it does.",
+          plugin.name());
     }
   }
 
@@ -144,7 +167,8 @@ final class NativeComm {
     try {
       cleanUp.run();
     } catch (RuntimeException e) {
-      LOG.log(System.Logger.Level.WARNING, "The backend " + plugin.name() + " failed to clean up", e);
+      LOG.log(
+          System.Logger.Level.WARNING, "The backend " + plugin.name() + " failed to clean up", e);
     }
   }
 }

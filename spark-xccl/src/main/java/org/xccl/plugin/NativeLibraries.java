@@ -27,12 +27,20 @@ final class NativeLibraries {
     if (installed != null) {
       return loader.apply(Path.of(installed, name).toAbsolutePath());
     }
-    String platform = System.getProperty("os.name").toLowerCase(Locale.ROOT) + "-" + System.getProperty("os.arch").replace("amd64", "x86_64");
-    Path folder = Path.of(System.getProperty(TEMP_PROPERTY, System.getProperty("java.io.tmpdir"))).toAbsolutePath();
+    String platform =
+        System.getProperty("os.name").toLowerCase(Locale.ROOT)
+            + "-"
+            + System.getProperty("os.arch").replace("amd64", "x86_64");
+    Path folder =
+        Path.of(System.getProperty(TEMP_PROPERTY, System.getProperty("java.io.tmpdir")))
+            .toAbsolutePath();
     try (InputStream packed = NativeLibraries.class.getResourceAsStream(platform + "/" + name)) {
       if (packed == null) {
-        throw new XcclException("This spark-xccl jar has no native libraries for " + platform
-            + ", so it has only the cpu backend. Build it on such a machine, with a C compiler.");
+        throw new XcclException(
+            "This spark-xccl jar has no native libraries for "
+                + platform
+                + ", so it has only the cpu backend. Build it on such a machine, with a C"
+                + " compiler.");
       }
       Path file = Files.createTempFile(folder, "xccl-", "-" + name);
       try {
@@ -42,8 +50,18 @@ final class NativeLibraries {
         Files.delete(file);
       }
     } catch (IOException | UnsatisfiedLinkError e) {
-      throw new XcclException("Cannot load " + name + " from " + folder + " (" + e + "). If that folder is read-only or mounted"
-          + " noexec, name another in the system property " + TEMP_PROPERTY + ".", e);
+      throw new XcclException(
+          "Cannot load "
+              + name
+              + " from "
+              + folder
+              + " ("
+              + e
+              + "). If that folder is read-only or mounted"
+              + " noexec, name another in the system property "
+              + TEMP_PROPERTY
+              + ".",
+          e);
     }
   }
 }

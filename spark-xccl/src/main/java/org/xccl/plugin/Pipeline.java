@@ -132,7 +132,9 @@ final class Pipeline {
     }
   }
 
-  /** Makes any copies with device memory on at least one side, packing short ones into one chunk. */
+  /**
+   * Makes any copies with device memory on at least one side, packing short ones into one chunk.
+   */
   void copy(List<Transfer.Local> copies, long stream) {
     List<List<Transfer.Local>> chunks = new ArrayList<>();
     long room = 0;
@@ -144,21 +146,29 @@ final class Pipeline {
           room = CHUNK_BYTES;
         }
         bytes = pins ? Math.min(room, copy.from().bytes() - at) : copy.from().bytes();
-        chunks.get(chunks.size() - 1).add(new Transfer.Local(copy.from().slice(at, bytes), copy.to().slice(at, bytes)));
+        chunks
+            .get(chunks.size() - 1)
+            .add(new Transfer.Local(copy.from().slice(at, bytes), copy.to().slice(at, bytes)));
         room -= pins ? bytes : 0;
       }
     }
-    run(chunks.size(), stream, (chunk, index) -> {
-      long at = 0;
-      for (Transfer.Local copy : chunks.get((int) index)) {
-        if (device.needsPinning(copy.to())) {
-          chunk.takeOut(copy.from(), copy.to(), at);
-        } else {
-          chunk.bringIn(copy.from(), copy.to(), at);
-        }
-        at += device.needsPinning(copy.from()) || device.needsPinning(copy.to()) ? copy.from().bytes() : 0;
-      }
-    });
+    run(
+        chunks.size(),
+        stream,
+        (chunk, index) -> {
+          long at = 0;
+          for (Transfer.Local copy : chunks.get((int) index)) {
+            if (device.needsPinning(copy.to())) {
+              chunk.takeOut(copy.from(), copy.to(), at);
+            } else {
+              chunk.bringIn(copy.from(), copy.to(), at);
+            }
+            at +=
+                device.needsPinning(copy.from()) || device.needsPinning(copy.to())
+                    ? copy.from().bytes()
+                    : 0;
+          }
+        });
   }
 
   private void queue(List<Transfer.Local> copies, long stream) {
@@ -167,10 +177,12 @@ final class Pipeline {
 
   private static void copyOnHost(List<Transfer.Local> copies) {
     boolean large = copies.stream().mapToLong(copy -> copy.from().bytes()).sum() > 2 * PART_BYTES;
-    (large ? copies.parallelStream() : copies.stream()).forEach(copy -> Memory.copy(copy.from(), 0, copy.to(), 0, copy.from().bytes()));
+    (large ? copies.parallelStream() : copies.stream())
+        .forEach(copy -> Memory.copy(copy.from(), 0, copy.to(), 0, copy.from().bytes()));
   }
 
-  private static Memory slot(@Nullable Allocation[] slots, int index, LongFunction<Allocation> allocate) {
+  private static Memory slot(
+      @Nullable Allocation[] slots, int index, LongFunction<Allocation> allocate) {
     Allocation slot = slots[index];
     if (slot == null) {
       slot = allocate.apply(CHUNK_BYTES);
@@ -181,6 +193,8 @@ final class Pipeline {
 
   /** Nothing may be running on any stream. */
   void close() {
-    Stream.concat(Arrays.stream(pinned), Arrays.stream(spaces)).filter(Objects::nonNull).forEach(Allocation::close);
+    Stream.concat(Arrays.stream(pinned), Arrays.stream(spaces))
+        .filter(Objects::nonNull)
+        .forEach(Allocation::close);
   }
 }

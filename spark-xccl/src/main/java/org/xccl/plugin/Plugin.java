@@ -1,5 +1,7 @@
 package org.xccl.plugin;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -10,7 +12,6 @@ import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.xccl.XcclException;
 import org.xccl.XcclUnsupportedException;
-import static java.util.Objects.requireNonNull;
 
 /** A loaded table. It turns a missing entry or a bad status into an exception. */
 final class Plugin {
@@ -18,7 +19,8 @@ final class Plugin {
   static final int WARNING = 1;
   static final int FAILED = 2;
 
-  private static final List<String> STATUSES = List.of("C_SUCCESS", "C_WARNING", "C_FAILED", "C_ERROR", "C_INTERNAL_ERROR");
+  private static final List<String> STATUSES =
+      List.of("C_SUCCESS", "C_WARNING", "C_FAILED", "C_ERROR", "C_INTERNAL_ERROR");
   private static final int NONBLOCKING = 1;
   private static final int TEXT_BYTES = 2048;
   private static final int MOST_ARGUMENTS = 8;
@@ -64,14 +66,25 @@ final class Plugin {
 
   void require(Entry entry) {
     if (!has(entry)) {
-      throw new XcclUnsupportedException("The backend " + name + " has no " + entry.field() + ", which this call needs.", null);
+      throw new XcclUnsupportedException(
+          "The backend " + name + " has no " + entry.field() + ", which this call needs.", null);
     }
   }
 
   int status(Entry entry, long... arguments) {
     require(entry);
     long[] all = Arrays.copyOf(arguments, MOST_ARGUMENTS);
-    return Shim.invoke(table, requireNonNull(numbers.get(entry)), all[0], all[1], all[2], all[3], all[4], all[5], all[6], all[7]);
+    return Shim.invoke(
+        table,
+        requireNonNull(numbers.get(entry)),
+        all[0],
+        all[1],
+        all[2],
+        all[3],
+        all[4],
+        all[5],
+        all[6],
+        all[7]);
   }
 
   void call(Entry entry, long... arguments) {
@@ -104,7 +117,11 @@ final class Plugin {
   /** Calls an entry that ends in a text buffer and its size. */
   String fetchText(Entry entry, long... leading) {
     try (Cell text = new Cell(TEXT_BYTES)) {
-      int status = status(entry, LongStream.concat(Arrays.stream(leading), LongStream.of(text.address(), TEXT_BYTES)).toArray());
+      int status =
+          status(
+              entry,
+              LongStream.concat(Arrays.stream(leading), LongStream.of(text.address(), TEXT_BYTES))
+                  .toArray());
       if (entry != Entry.XCCL_GET_LAST_ERROR) {
         check(entry, status);
       }
@@ -116,8 +133,15 @@ final class Plugin {
   void check(Entry entry, int status) {
     if (status != SUCCESS && status != WARNING) {
       String text = has(Entry.XCCL_GET_LAST_ERROR) ? fetchText(Entry.XCCL_GET_LAST_ERROR) : "";
-      String code = 0 <= status && status < STATUSES.size() ? STATUSES.get(status) : "status " + status;
-      throw new XcclException(entry.field() + " of the backend " + name + " gave " + code + (text.isEmpty() ? "." : ": " + text));
+      String code =
+          0 <= status && status < STATUSES.size() ? STATUSES.get(status) : "status " + status;
+      throw new XcclException(
+          entry.field()
+              + " of the backend "
+              + name
+              + " gave "
+              + code
+              + (text.isEmpty() ? "." : ": " + text));
     }
   }
 }

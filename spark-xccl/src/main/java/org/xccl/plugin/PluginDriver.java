@@ -33,7 +33,10 @@ public final class PluginDriver implements Driver {
       return NativeLibraries.load("libxccl_nccl.so", file -> Plugin.open(name, file));
     }
     if (!new File(name).isFile()) {
-      throw new IllegalArgumentException("There is no backend \"" + name + "\". Give cpu, nccl, or the path of a plugin's library file.");
+      throw new IllegalArgumentException(
+          "There is no backend \""
+              + name
+              + "\". Give cpu, nccl, or the path of a plugin's library file.");
     }
     return Plugin.open(name, Path.of(name).toAbsolutePath());
   }
@@ -42,7 +45,8 @@ public final class PluginDriver implements Driver {
   public int idBytes() {
     long bytes = plugin.fetch(Entry.XCCL_GET_UNIQUE_ID_SIZE, size -> new long[] {size});
     if (bytes < 0 || bytes > MOST_ID_BYTES) {
-      throw new XcclException("The backend " + plugin.name() + " claims that a unique id has " + bytes + " bytes.");
+      throw new XcclException(
+          "The backend " + plugin.name() + " claims that a unique id has " + bytes + " bytes.");
     }
     return (int) bytes;
   }

@@ -67,9 +67,13 @@ final class PluginEngine implements Engine {
   @Override
   public void checkSupported(Call call) {
     Invocation.entriesFor(call).forEach(plugin::require);
-    if (call.operation().reduces() && plugin.has(Entry.XCCL_QUERY_REDUCTION)
-        && !plugin.ask(Entry.XCCL_QUERY_REDUCTION, Invocation.code(call.type()), Invocation.code(call.op()))) {
-      throw new XcclUnsupportedException("The backend " + plugin.name() + " has no " + call.op() + " for " + call.type() + ".", null);
+    if (call.operation().reduces()
+        && plugin.has(Entry.XCCL_QUERY_REDUCTION)
+        && !plugin.ask(
+            Entry.XCCL_QUERY_REDUCTION, Invocation.code(call.type()), Invocation.code(call.op()))) {
+      throw new XcclUnsupportedException(
+          "The backend " + plugin.name() + " has no " + call.op() + " for " + call.type() + ".",
+          null);
     }
   }
 
@@ -78,7 +82,9 @@ final class PluginEngine implements Engine {
 
   private boolean isUsable(Memory memory) {
     Allocation allocation = memory.allocation();
-    return memory.bytes() == 0 || memory.isDevice() || (allocation != null && own.contains(allocation));
+    return memory.bytes() == 0
+        || memory.isDevice()
+        || (allocation != null && own.contains(allocation));
   }
 
   private boolean needsStaging(Call call) {
@@ -94,7 +100,10 @@ final class PluginEngine implements Engine {
 
   @Override
   public boolean defers(Call call) {
-    return call.hasStream() && device.hasMemory() && backlog.canFollow(call.stream()) && !needsStaging(call);
+    return call.hasStream()
+        && device.hasMemory()
+        && backlog.canFollow(call.stream())
+        && !needsStaging(call);
   }
 
   @Override
@@ -108,7 +117,9 @@ final class PluginEngine implements Engine {
     }
     // A plugin does not compare calls, and may read past a buffer if the ranks disagree. A group
     // cannot wait for all its answers first, since a peer may give them one call at a time.
-    boolean everyoneStages = (call.operation() != Operation.SEND_RECV || call.transfers().size() == 1) && agreement.await();
+    boolean everyoneStages =
+        (call.operation() != Operation.SEND_RECV || call.transfers().size() == 1)
+            && agreement.await();
     if (!needsStaging(call)) {
       queue(call, stream);
       comm.await(stream);
@@ -171,10 +182,12 @@ final class PluginEngine implements Engine {
 
   private Allocation allocateUnset(long bytes) {
     Allocation raw = device.allocate(bytes);
-    Allocation allocation = raw.releasedBy(self -> {
-      own.remove(self);
-      backlog.retire(raw::close);
-    });
+    Allocation allocation =
+        raw.releasedBy(
+            self -> {
+              own.remove(self);
+              backlog.retire(raw::close);
+            });
     own.add(allocation);
     return allocation;
   }
@@ -243,11 +256,12 @@ final class PluginEngine implements Engine {
 
   @Override
   public void close() {
-    comm.close(() -> {
-      backlog.close();
-      own.forEach(Allocation::close);
-      pipeline.close();
-      device.close();
-    });
+    comm.close(
+        () -> {
+          backlog.close();
+          own.forEach(Allocation::close);
+          pipeline.close();
+          device.close();
+        });
   }
 }

@@ -10,10 +10,13 @@ final class Shim {
 
   static synchronized void load() {
     if (!loaded) {
-      loaded = NativeLibraries.load("libxccl_shim.so", file -> {
-        System.load(file.toString());
-        return true;
-      });
+      loaded =
+          NativeLibraries.load(
+              "libxccl_shim.so",
+              file -> {
+                System.load(file.toString());
+                return true;
+              });
     }
   }
 
@@ -26,5 +29,6 @@ final class Shim {
   static native int find(long table, long name);
 
   /** Calls an entry with as many of the arguments as it takes, and returns its status. */
-  static native int invoke(long table, int entry, long a, long b, long c, long d, long e, long f, long g, long h);
+  static native int invoke(
+      long table, int entry, long a, long b, long c, long d, long e, long f, long g, long h);
 }

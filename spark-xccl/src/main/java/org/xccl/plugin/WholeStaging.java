@@ -26,12 +26,18 @@ final class WholeStaging {
   WholeStaging(Call call, Predicate<Memory> usable, Memory space) {
     this.usable = usable;
     this.space = space;
-    staged = new Call().reset(call.operation(), call.type()).reducing(call.op()).rootedAt(call.root()).withCounts(call.counts());
+    staged =
+        new Call()
+            .reset(call.operation(), call.type())
+            .reducing(call.op())
+            .rootedAt(call.root())
+            .withCounts(call.counts());
     Memory send = standIn(call.send(), true, false);
     staged.on(send, standIn(call.recv(), false, false), call.count());
     List<Transfer> transfers = new ArrayList<>();
     for (Transfer transfer : call.transfers()) {
-      Memory memory = standIn(transfer.memory(), transfer.sends(), transfer.sends() && call.swapsInPlace());
+      Memory memory =
+          standIn(transfer.memory(), transfer.sends(), transfer.sends() && call.swapsInPlace());
       transfers.add(new Transfer(transfer.sends(), transfer.peer(), memory, transfer.type()));
     }
     staged.transferring(transfers, List.of(), false);
@@ -41,7 +47,10 @@ final class WholeStaging {
     return Stream.concat(
             Stream.of(call.send(), call.recv()).filter(usable.negate()),
             call.transfers().stream()
-                .filter(transfer -> !usable.test(transfer.memory()) || (transfer.sends() && call.swapsInPlace()))
+                .filter(
+                    transfer ->
+                        !usable.test(transfer.memory())
+                            || (transfer.sends() && call.swapsInPlace()))
                 .map(Transfer::memory))
         .mapToLong(WholeStaging::padded)
         .sum();

@@ -16,7 +16,8 @@ final class Worker {
   private final Device device;
   private final Watch watch;
   private final boolean inline;
-  private final ExecutorService thread = Executors.newSingleThreadExecutor(task -> Daemons.create("plugin", task));
+  private final ExecutorService thread =
+      Executors.newSingleThreadExecutor(task -> Daemons.create("plugin", task));
   private Future<?> last = CompletableFuture.completedFuture(null);
 
   Worker(Plugin plugin, Device device, Watch watch) {
@@ -36,10 +37,13 @@ final class Worker {
 
   /** Runs entries that block by their nature. */
   void runAside(Runnable entries) {
-    CompletableFuture<?> task = CompletableFuture.runAsync(() -> {
-      device.makeCurrent();
-      entries.run();
-    }, thread);
+    CompletableFuture<?> task =
+        CompletableFuture.runAsync(
+            () -> {
+              device.makeCurrent();
+              entries.run();
+            },
+            thread);
     last = task;
     watch.progressed();
     while (!task.isDone()) {

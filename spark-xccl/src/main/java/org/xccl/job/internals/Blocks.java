@@ -6,16 +6,15 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.rdd.RDD;
-import org.apache.spark.storage.StorageLevel;
-import org.xccl.XcclException;
-import scala.reflect.ClassTag;
-
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManager;
 import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.BlockResult;
 import org.apache.spark.storage.RDDBlockId;
+import org.apache.spark.storage.StorageLevel;
+import org.xccl.XcclException;
 import scala.Option;
+import scala.reflect.ClassTag;
 
 /**
  * Stored partitions, by RDD id and index. Ranks read and write these directly because Spark limits
@@ -27,9 +26,23 @@ public final class Blocks {
 
   /** On the driver: the executors that hold each partition. The public API's answer is stale. */
   public static List<List<String>> holders(RDD<?> rdd) {
-    BlockId[] ids = IntStream.range(0, rdd.getNumPartitions()).mapToObj(index -> new RDDBlockId(rdd.id(), index)).toArray(BlockId[]::new);
-    List<Object> places = ScalaBridge.callForSeq(rdd.context().env().blockManager().master(), "getLocations", new Class<?>[] {BlockId[].class}, (Object) ids);
-    return places.stream().map(each -> ScalaBridge.<BlockManagerId>toList(each).stream().map(BlockManagerId::executorId).toList()).toList();
+    BlockId[] ids =
+        IntStream.range(0, rdd.getNumPartitions())
+            .mapToObj(index -> new RDDBlockId(rdd.id(), index))
+            .toArray(BlockId[]::new);
+    List<Object> places =
+        ScalaBridge.callForSeq(
+            rdd.context().env().blockManager().master(),
+            "getLocations",
+            new Class<?>[] {BlockId[].class},
+            (Object) ids);
+    return places.stream()
+        .map(
+            each ->
+                ScalaBridge.<BlockManagerId>toList(each).stream()
+                    .map(BlockManagerId::executorId)
+                    .toList())
+        .toList();
   }
 
   public static <T> Optional<Iterator<T>> readLocal(int rdd, int index) {
@@ -41,10 +54,20 @@ public final class Blocks {
     return rows(manager().getRemoteValues(new RDDBlockId(rdd, index), tag));
   }
 
-  /** Stores rows in this executor, spilling if need be. Only an announced block is seen by others. */
-  public static <T> void write(int rdd, int index, Iterator<T> rows, ClassTag<T> tag, boolean announce) {
-    if (!manager().putIterator(new RDDBlockId(rdd, index), ScalaBridge.toScala(rows), StorageLevel.MEMORY_AND_DISK(), announce, tag)) {
-      throw new XcclException("Spark could not store partition " + index + " in memory or on disk.");
+  /**
+   * Stores rows in this executor, spilling if need be. Only an announced block is seen by others.
+   */
+  public static <T> void write(
+      int rdd, int index, Iterator<T> rows, ClassTag<T> tag, boolean announce) {
+    if (!manager()
+        .putIterator(
+            new RDDBlockId(rdd, index),
+            ScalaBridge.toScala(rows),
+            StorageLevel.MEMORY_AND_DISK(),
+            announce,
+            tag)) {
+      throw new XcclException(
+          "Spark could not store partition " + index + " in memory or on disk.");
     }
   }
 
@@ -74,7 +97,9 @@ public final class Blocks {
 
   @SuppressWarnings("unchecked")
   private static <T> Optional<Iterator<T>> rows(Option<BlockResult> found) {
-    return found.isEmpty() ? Optional.empty() : Optional.of((Iterator<T>) ScalaBridge.toJava(found.get().data()));
+    return found.isEmpty()
+        ? Optional.empty()
+        : Optional.of((Iterator<T>) ScalaBridge.toJava(found.get().data()));
   }
 
   private static BlockManager manager() {

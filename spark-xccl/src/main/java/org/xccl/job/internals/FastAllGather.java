@@ -23,18 +23,24 @@ public final class FastAllGather {
 
   private FastAllGather() {}
 
-  /** Returns every task's message, or nothing if the time runs out. It throws if the task is killed. */
-  public static Optional<List<String>> call(BarrierTaskContext context, String message, Duration limit) {
+  /**
+   * Returns every task's message, or nothing if the time runs out. It throws if the task is killed.
+   */
+  public static Optional<List<String>> call(
+      BarrierTaskContext context, String message, Duration limit) {
     Thread caller = Thread.currentThread();
     CompletableFuture<List<String>> answer = new CompletableFuture<>();
-    Thread asker = Daemons.start("rendezvous", () -> {
-      try {
-        answer.complete(List.of(context.allGather(message)));
-      } catch (Throwable e) {
-        answer.completeExceptionally(e);
-      }
-      LockSupport.unpark(caller);
-    });
+    Thread asker =
+        Daemons.start(
+            "rendezvous",
+            () -> {
+              try {
+                answer.complete(List.of(context.allGather(message)));
+              } catch (Throwable e) {
+                answer.completeExceptionally(e);
+              }
+              LockSupport.unpark(caller);
+            });
     for (long start = System.nanoTime(); !answer.isDone(); ) {
       context.killTaskIfInterrupted();
       long waited = System.nanoTime() - start;
@@ -61,7 +67,7 @@ public final class FastAllGather {
       for (Field field : holder.getClass().getDeclaredFields()) {
         if (field.getType() == java.util.Timer.class && !timerReplaced) {
           field.setAccessible(true);
-          
+
           java.util.Timer old = (java.util.Timer) field.get(holder);
           field.set(holder, new java.util.Timer("xccl-barrier-timer", true));
           old.cancel();

@@ -5,7 +5,6 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
-
 import org.apache.spark.rpc.RpcCallContext;
 import org.apache.spark.rpc.RpcEndpointRef;
 import org.apache.spark.rpc.RpcEnv;
@@ -24,7 +23,9 @@ public final class Mailbox implements AutoCloseable {
   private final RpcEnv rpc;
   private final RpcEndpointRef self;
 
-  /** The handler gets one task's messages in order, must not block, and gives the answer to an ask. */
+  /**
+   * The handler gets one task's messages in order, must not block, and gives the answer to an ask.
+   */
   public Mailbox(SparkContext context, Predicate<byte[]> handler) {
     rpc = context.env().rpcEnv();
     self = rpc.setupEndpoint(name, new Endpoint(rpc, handler));
@@ -57,7 +58,8 @@ public final class Mailbox implements AutoCloseable {
     }
   }
 
-  private record Endpoint(RpcEnv rpcEnv, Predicate<byte[]> handler) implements ThreadSafeRpcEndpoint {
+  private record Endpoint(RpcEnv rpcEnv, Predicate<byte[]> handler)
+      implements ThreadSafeRpcEndpoint {
     @Override
     public PartialFunction<Object, BoxedUnit> receive() {
       return new Handler(handler::test);

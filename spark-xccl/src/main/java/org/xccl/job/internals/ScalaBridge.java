@@ -10,9 +10,8 @@ import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.rdd.RDD;
 import org.xccl.XcclException;
-import scala.reflect.ClassTag;
-
 import scala.collection.Iterable;
+import scala.reflect.ClassTag;
 import scala.runtime.AbstractFunction1;
 
 /** Crosses between Java's and Scala's types in ways that link on both Scala versions. */
@@ -26,7 +25,8 @@ public final class ScalaBridge {
   }
 
   /** Spark's Java API has no barrier mode. Each of {@code tasks} tasks returns one value. */
-  public static <R> JavaRDD<R> barrierStage(JavaSparkContext context, int tasks, org.apache.spark.api.java.function.Function0<R> body) {
+  public static <R> JavaRDD<R> barrierStage(
+      JavaSparkContext context, int tasks, org.apache.spark.api.java.function.Function0<R> body) {
     RDD<Integer> seed = context.parallelize(Collections.nCopies(tasks, 0), tasks).rdd();
     return seed.barrier().<R>mapPartitions(new BarrierBody<>(body), false, anyTag()).toJavaRDD();
   }
@@ -69,7 +69,9 @@ public final class ScalaBridge {
     return scala.collection.JavaConverters.asScalaIterator(items);
   }
 
-  private static final class BarrierBody<R> extends AbstractFunction1<scala.collection.Iterator<Integer>, scala.collection.Iterator<R>> implements Serializable {
+  private static final class BarrierBody<R>
+      extends AbstractFunction1<scala.collection.Iterator<Integer>, scala.collection.Iterator<R>>
+      implements Serializable {
     private static final long serialVersionUID = 1;
     private final org.apache.spark.api.java.function.Function0<R> body;
 
@@ -82,7 +84,9 @@ public final class ScalaBridge {
       try {
         return toScala(List.of(body.call()).iterator());
       } catch (Exception e) {
-        throw e instanceof RuntimeException unchecked ? unchecked : new XcclException(e.toString(), e);
+        throw e instanceof RuntimeException unchecked
+            ? unchecked
+            : new XcclException(e.toString(), e);
       }
     }
   }

@@ -6,28 +6,40 @@ import java.util.TreeMap;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.resource.ResourceProfile;
-import org.jspecify.annotations.Nullable;
-
 import org.apache.spark.status.api.v1.TaskData;
+import org.jspecify.annotations.Nullable;
 
 /** What the driver's scheduler knows. The public status API lags behind it, or lacks it. */
 public final class Scheduler {
   private Scheduler() {}
 
-  /** How many tasks of this profile the registered executors could run at once, if all were idle. */
+  /**
+   * How many tasks of this profile the registered executors could run at once, if all were idle.
+   */
   public static int slots(SparkContext context, @Nullable ResourceProfile profile) {
-    return context.maxNumConcurrentTasks(profile != null ? profile : context.resourceProfileManager().defaultResourceProfile());
+    return context.maxNumConcurrentTasks(
+        profile != null ? profile : context.resourceProfileManager().defaultResourceProfile());
   }
 
   public static List<String> executors(SparkContext context) {
-    return context.isLocal() ? List.of("driver") : ScalaBridge.callForSeq(context, "getExecutorIds", new Class<?>[0]);
+    return context.isLocal()
+        ? List.of("driver")
+        : ScalaBridge.callForSeq(context, "getExecutorIds", new Class<?>[0]);
   }
 
   /** Where each task of a stage was sent, by index, as "executor 1, host-a". */
   public static Map<Integer, String> placesOf(SparkContext context, int stage) {
-    List<TaskData> tasks = ScalaBridge.callForSeq(context.statusStore(), "taskList", new Class<?>[] {int.class, int.class, int.class}, stage, 0, Integer.MAX_VALUE);
+    List<TaskData> tasks =
+        ScalaBridge.callForSeq(
+            context.statusStore(),
+            "taskList",
+            new Class<?>[] {int.class, int.class, int.class},
+            stage,
+            0,
+            Integer.MAX_VALUE);
     Map<Integer, String> places = new TreeMap<>();
-    tasks.forEach(task -> places.put(task.index(), "executor " + task.executorId() + ", " + task.host()));
+    tasks.forEach(
+        task -> places.put(task.index(), "executor " + task.executorId() + ", " + task.host()));
     return places;
   }
 
