@@ -19,6 +19,7 @@
   <modules>
     <module>native</module>
     <module>spark-xccl</module>
+    <module>contract</module>
     <module>benchmarks</module>
     <module>examples</module>
     <module>integration-tests</module>

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.xccl.job.internals.ScalaBridge;
 
 /** Turns what ranks return into bytes, so that its size is known before anything is sent. */
+@SuppressWarnings("TypeParameterUnusedInFormals") // the caller knows what its ranks returned
 final class Results {
   private Results() {}
 

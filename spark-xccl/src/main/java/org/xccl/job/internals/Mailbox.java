@@ -62,7 +62,10 @@ public final class Mailbox implements AutoCloseable {
       implements ThreadSafeRpcEndpoint {
     @Override
     public PartialFunction<Object, BoxedUnit> receive() {
-      return new Handler(handler::test);
+      return new Handler(
+          message -> {
+            boolean unused = handler.test(message);
+          });
     }
 
     @Override
