@@ -216,6 +216,7 @@
               </environmentVariables>
               <systemPropertyVariables>
                 <xccl.test.classes>${integration.classes}</xccl.test.classes>
+                <log4j2.configurationFile>${checkout}/conf/quiet-log4j2.properties</log4j2.configurationFile>
               </systemPropertyVariables>
             </configuration>
           </plugin>
