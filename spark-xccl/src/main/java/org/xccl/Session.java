@@ -247,8 +247,7 @@ final class Session {
       }
       watch.check();
       matcher.advance();
-      watch.patrol(
-          matcher.awaited(), matcher.isSettled() ? System.nanoTime() : matcher.waitingSince());
+      watch.patrol(null, matcher.isSettled() ? System.nanoTime() : matcher.waitingSince());
       return true;
     } catch (RuntimeException | Error e) {
       var unused = failure(lifeline, e, "failed"); // the user's next call throws it

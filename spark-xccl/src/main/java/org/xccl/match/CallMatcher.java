@@ -118,7 +118,7 @@ public final class CallMatcher implements Agreement, Watch.Chore {
     advance();
     watch.progressed();
     while (!isSettled()) {
-      watch.idle(awaited());
+      watch.idle(null);
     }
     return current.vote();
   }
@@ -128,6 +128,7 @@ public final class CallMatcher implements Agreement, Watch.Chore {
     return round == rounds.length && open.isEmpty() && unflushed.isEmpty() && queue.isEmpty();
   }
 
+  @Override
   public @Nullable Link awaited() {
     return awaited == null || isSettled() ? null : awaited.inbound();
   }
@@ -243,7 +244,6 @@ public final class CallMatcher implements Agreement, Watch.Chore {
   /** Looks for peers that wait for this rank in a call that it has passed by. */
   @Override
   public void patrol() {
-    watch.checkPresent(awaited());
     for (int rank = 0; rank < peers.length; rank++) {
       if (rank != mesh.rank() && mesh.hasCallsFrom(rank)) {
         Correspondent peer = peer(rank);

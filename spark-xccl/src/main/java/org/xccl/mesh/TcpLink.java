@@ -41,6 +41,7 @@ final class TcpLink implements Link {
   private final Lifeline lifeline;
   private final Supplier<Staging> sharedStaging;
   private final Memory partial = Memory.ofArray(new byte[LARGEST_UNIT], 1);
+  private final boolean dials;
   private int partialBytes;
   private @Nullable Consumer<TcpLink> dial;
   private volatile @Nullable Connection connection;
@@ -56,6 +57,7 @@ final class TcpLink implements Link {
     this.lifeline = lifeline;
     this.sharedStaging = sharedStaging;
     this.dial = dial;
+    this.dials = dial != null;
   }
 
   void connected(Connection established) {
@@ -135,7 +137,9 @@ final class TcpLink implements Link {
 
   @Override
   public boolean mayProgress() {
-    return isConnected(); // and then the socket itself reports the end
+    // A socket reports its own end. So does a dial, which the peer may have answered before it
+    // left.
+    return dials || isConnected();
   }
 
   private boolean usableInPlace(Memory memory, long bytes) {

@@ -24,6 +24,9 @@ public final class Watch {
 
     /** Runs now and then in a long wait, and may throw. */
     void patrol();
+
+    /** The link that it waits for now. Each {@link #advance} may change that. */
+    @Nullable Link awaited();
   }
 
   private final Lifeline lifeline;
@@ -82,7 +85,10 @@ public final class Watch {
     idleTurns = 0;
   }
 
-  /** Waits a little for {@code awaited}, or for something that is not a peer. */
+  /**
+   * Waits a little for {@code awaited}, or with null for the chore or something that is not a peer.
+   * Never pass the chore's link: by the time that is checked, its peer may have answered and left.
+   */
   public void idle(@Nullable Link awaited) {
     if (chore != null) {
       chore.advance();
@@ -126,16 +132,17 @@ public final class Watch {
   /** Makes the checks that are too slow for every turn, for a wait that began at {@code since}. */
   public void patrol(@Nullable Link awaited, long since) {
     if (chore != null) {
+      checkPresent(chore.awaited());
       chore.patrol();
     }
     checkPresent(awaited);
     if (System.nanoTime() - since > TimeUnit.NANOSECONDS.convert(timeout)) {
-      throw lifeline.timeOut(timeout, awaited);
+      throw lifeline.timeOut(timeout, awaited == null && chore != null ? chore.awaited() : awaited);
     }
   }
 
   /** Throws if the peer has ended and nothing of its own is still on the way. */
-  public void checkPresent(@Nullable Link awaited) {
+  private void checkPresent(@Nullable Link awaited) {
     if (awaited != null && lifeline.isGone(awaited.peer()) && !awaited.mayProgress()) {
       throw lifeline.lose(awaited.peer(), null);
     }
