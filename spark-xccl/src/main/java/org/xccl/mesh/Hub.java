@@ -109,7 +109,8 @@ public final class Hub {
       case SHARE -> share(member, note.words());
       case FAIL -> fail(Failure.of(note));
       case TIMEOUT -> callRoll(member, note.words().get(0));
-      case ROLL_CALL -> member.activity = note.words().get(0);
+      case ACTIVITY -> member.activity = note.words().get(0);
+      case ROLL_CALL -> throw new IllegalStateException("A rank sent " + note.kind());
       case LEAVE -> leave(member, note);
     }
   }

@@ -80,14 +80,15 @@ public final class Lifeline {
     switch (note.kind()) {
       case SHARE -> tables.add(note.words());
       case FAIL -> record(Failure.of(note));
-      case ROLL_CALL -> send(new Note(Note.Kind.ROLL_CALL, rank, activity.get()));
+      case ROLL_CALL -> send(new Note(Note.Kind.ACTIVITY, rank, activity.get()));
       case LEAVE -> {
         left.add(note.rank());
         if (note.rank() == rank) {
           dismissed.countDown();
         }
       }
-      case JOIN, TIMEOUT -> throw new IllegalStateException("The hub sent " + note.kind());
+      case JOIN, TIMEOUT, ACTIVITY ->
+          throw new IllegalStateException("The hub sent " + note.kind());
     }
   }
 

@@ -23,8 +23,10 @@ record Note(Kind kind, int rank, List<String> words) {
     FAIL,
     /** From a rank: its deadline has passed, and what it was waiting for. */
     TIMEOUT,
-    /** From the hub, a question; from a rank, what it is doing. */
+    /** From the hub: asks what a rank is doing. */
     ROLL_CALL,
+    /** From a rank: what it is doing. */
+    ACTIVITY,
     /** Either way: this rank has closed its communicator. */
     LEAVE
   }
@@ -55,9 +57,28 @@ record Note(Kind kind, int rank, List<String> words) {
         words.add(UTF_8.decode(body.slice(body.position(), length)).toString());
         body.position(body.position() + length);
       }
-      return new Note(kind, rank, words);
-    } catch (BufferUnderflowException | IndexOutOfBoundsException e) {
+      Note note = new Note(kind, rank, words);
+      if (note.suitsItsKind()) {
+        return note;
+      }
+      throw new ProtocolException("A malformed " + kind + " message arrived");
+    } catch (BufferUnderflowException | IndexOutOfBoundsException | NumberFormatException e) {
       throw (ProtocolException) new ProtocolException("A malformed message arrived").initCause(e);
     }
+  }
+
+  /** A reader that met other words would throw, and end the thread that serves every connection. */
+  private boolean suitsItsKind() {
+    return switch (kind) {
+      case JOIN -> words.size() == 2 && 0 <= rank && rank < Integer.parseInt(words.get(0));
+      case SHARE -> true;
+      case FAIL ->
+          words.size() == 2
+              && Arrays.stream(Failure.Kind.values())
+                  .map(Enum::name)
+                  .anyMatch(words.get(0)::equals);
+      case TIMEOUT, ACTIVITY -> words.size() == 1;
+      case ROLL_CALL, LEAVE -> words.isEmpty();
+    };
   }
 }

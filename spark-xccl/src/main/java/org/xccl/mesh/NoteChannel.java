@@ -61,7 +61,8 @@ final class NoteChannel {
     }
   }
 
-  private @Nullable Note poll() throws IOException {
+  /** The next note, or null if it has not all arrived. */
+  @Nullable Note poll() throws IOException {
     if (body == null) {
       if (!fill(length)) {
         return null;

@@ -2,6 +2,7 @@ package org.xccl.mesh;
 
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
 import java.nio.channels.SocketChannel;
@@ -111,6 +112,11 @@ final class TlsChannel implements ByteChannel {
       plainIn.flip();
       if (result.getStatus() == SSLEngineResult.Status.OK) {
         return result.bytesConsumed() > 0;
+      }
+      if (sealedIn.remaining() == sealedIn.capacity()) {
+        // The JDK would wait for up to twice the standard's limit, and the socket stay ready for
+        // ever.
+        throw new ProtocolException("an oversized TLS record arrived");
       }
       int read =
           result.getStatus() == SSLEngineResult.Status.BUFFER_UNDERFLOW
