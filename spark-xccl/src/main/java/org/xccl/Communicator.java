@@ -72,6 +72,8 @@ public final class Communicator implements AutoCloseable {
    * Gives zeroed memory of the kind that this backend moves fastest: on the device, or shared with
    * the host's other ranks. Other ranks take no part. It is freed with the communicator at the
    * latest.
+   *
+   * @throws XcclException if memory runs out, which leaves the communicator usable
    */
   public XcclBuffer allocate(ElementType type, long count) {
     return new XcclBuffer(session.allocate(Arguments.bytes(count, type)), type, null, session);

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.OptionalInt;
 import org.xccl.ElementType;
 import org.xccl.ReduceOp;
-import org.xccl.XcclUnsupportedException;
+import org.xccl.XcclException;
 import org.xccl.memory.Allocation;
 import org.xccl.memory.Memory;
 import org.xccl.mesh.Mesh;
@@ -214,7 +214,7 @@ final class CpuEngine implements Engine {
     try {
       return Allocation.offHeap(bytes);
     } catch (OutOfMemoryError e) {
-      throw new XcclUnsupportedException(
+      throw new XcclException(
           "Cannot allocate " + bytes + " bytes off the heap: " + e.getMessage(), e);
     }
   }

@@ -175,8 +175,7 @@ public final class Memory {
   /** Copies between host memories. It checks both bounds, so no caller can reach past them. */
   public static void copy(Memory from, long fromAt, Memory to, long toAt, long bytes) {
     if ((fromAt | toAt | bytes | (from.bytes - fromAt - bytes) | (to.bytes - toAt - bytes)) < 0
-        || from.device
-        || to.device) {
+        || ((from.device || to.device) && bytes > 0)) {
       throw new IndexOutOfBoundsException("A copy reaches outside host memory");
     }
     try {
