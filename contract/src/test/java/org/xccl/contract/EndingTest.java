@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -171,23 +170,6 @@ class EndingTest {
       ranks.communicator(2).recv(XcclBuffer.of(received), 0);
       assertThat(sender.thrown().join()).isNull();
       assertThat(received).isEqualTo(sent);
-    }
-  }
-
-  /** A thread that has gone to sleep in a call. */
-  private record Waiter(Thread thread, CompletableFuture<Throwable> thrown) {
-    static Waiter in(Runnable call) {
-      CompletableFuture<Thread> started = new CompletableFuture<>();
-      var thrown =
-          Patience.failing(
-              () -> {
-                started.complete(Thread.currentThread());
-                call.run();
-              });
-      Thread thread = started.join();
-      Patience.eventually(
-          () -> assertThat(thread.getState()).isEqualTo(Thread.State.TIMED_WAITING));
-      return new Waiter(thread, thrown);
     }
   }
 

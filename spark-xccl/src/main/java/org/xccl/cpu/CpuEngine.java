@@ -2,12 +2,15 @@ package org.xccl.cpu;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalInt;
+import java.util.stream.Stream;
 import org.xccl.ElementType;
 import org.xccl.ReduceOp;
 import org.xccl.XcclException;
 import org.xccl.memory.Allocation;
 import org.xccl.memory.Memory;
+import org.xccl.memory.SharedFile;
 import org.xccl.mesh.Mesh;
 import org.xccl.spi.Agreement;
 import org.xccl.spi.Call;
@@ -51,7 +54,7 @@ final class CpuEngine implements Engine {
     starts = new long[mesh.size() + 1];
     reducer = new Reducer(mesh.size());
     step = new Step(mesh, reducer);
-    direct = new DirectAllReduce(step, reducer, island, mesh.peerMemory());
+    direct = new DirectAllReduce(step, reducer, island, mesh);
     halfAverage = new HalfAverage(mesh.size());
   }
 
@@ -96,6 +99,26 @@ final class CpuEngine implements Engine {
 
   @Override
   public void run(Call call) {
+    try {
+      dispatch(call);
+    } catch (RuntimeException | Error e) {
+      withdrawLoans(call);
+      throw e;
+    }
+  }
+
+  /** The caller may now change or free its buffers, which peers may still be reading in place. */
+  private void withdrawLoans(Call call) {
+    for (int k = 1; k < island.size(); k++) {
+      mesh.data(island.rankAt(island.me() + k)).withdrawLoans();
+    }
+    Stream.concat(Stream.of(call.send(), call.recv()), call.transferred().stream())
+        .map(Memory::sharedFile)
+        .filter(Objects::nonNull)
+        .forEach(SharedFile::outliveClose);
+  }
+
+  private void dispatch(Call call) {
     if (call.operation().reduces()) {
       if (call.type() == ElementType.FLOAT16 && call.op() == ReduceOp.AVG) {
         halfAverage.run(call, this);
@@ -205,7 +228,7 @@ final class CpuEngine implements Engine {
         && bytes >= DirectAllReduce.LEAST_BYTES
         && bytes <= Allocation.LARGEST_WINDOW) {
       try {
-        return Allocation.shared(bytes, false);
+        return Allocation.shared(bytes);
       } catch (IOException e) {
         System.getLogger(CpuEngine.class.getName())
             .log(System.Logger.Level.DEBUG, "Using private memory", e);

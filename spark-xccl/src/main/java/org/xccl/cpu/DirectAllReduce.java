@@ -1,6 +1,7 @@
 package org.xccl.cpu;
 
 import org.xccl.memory.Memory;
+import org.xccl.mesh.Mesh;
 import org.xccl.mesh.PeerMemory;
 
 /**
@@ -17,7 +18,7 @@ final class DirectAllReduce {
   private final Step step;
   private final Reducer reducer;
   private final Team team;
-  private final PeerMemory peerMemory;
+  private final Mesh mesh;
   private final long[] references;
   private final Memory referenceMemory;
   private final Memory[] inputs;
@@ -25,11 +26,11 @@ final class DirectAllReduce {
   private final long[] inputAt;
   private final long[] outputAt;
 
-  DirectAllReduce(Step step, Reducer reducer, Team team, PeerMemory peerMemory) {
+  DirectAllReduce(Step step, Reducer reducer, Team team, Mesh mesh) {
     this.step = step;
     this.reducer = reducer;
     this.team = team;
-    this.peerMemory = peerMemory;
+    this.mesh = mesh;
     references = new long[2 * WORDS];
     referenceMemory = Memory.of(references);
     inputs = new Memory[team.size()];
@@ -55,6 +56,9 @@ final class DirectAllReduce {
       }
     }
     for (int k = 1; k < team.size(); k++) {
+      mesh.data(team.rankAt(team.me() + k)).confirmLoans();
+    }
+    for (int k = 1; k < team.size(); k++) {
       swapWords(k, 1); // "I am done with your buffers"
     }
   }
@@ -65,9 +69,10 @@ final class DirectAllReduce {
     PeerMemory.describe(recv, 0, bytes, references, PeerMemory.LONGS);
     for (int k = 1; k < team.size(); k++) {
       swapWords(k, WORDS);
-      inputs[k] = peerMemory.file(references, WORDS);
+      int peer = team.rankAt(team.me() - k);
+      inputs[k] = mesh.peerMemory().file(peer, references, WORDS);
       inputAt[k] = PeerMemory.position(references, WORDS);
-      outputs[k] = peerMemory.file(references, WORDS + PeerMemory.LONGS);
+      outputs[k] = mesh.peerMemory().file(peer, references, WORDS + PeerMemory.LONGS);
       outputAt[k] = PeerMemory.position(references, WORDS + PeerMemory.LONGS);
     }
   }

@@ -43,18 +43,14 @@ public final class Allocation {
     return new Allocation(Memory.of(buffer), null, closed -> closed.freeUnlessExposed(buffer));
   }
 
-  /**
-   * Zeroed memory that other processes of this user can map.
-   *
-   * @param outlivesClose whether they keep the contents after this process has closed it
-   */
-  public static Allocation shared(long bytes, boolean outlivesClose) throws IOException {
+  /** Zeroed memory that other processes of this user can map. */
+  public static Allocation shared(long bytes) throws IOException {
     SharedFile file = SharedFile.create(bytes);
     return new Allocation(
         Memory.of(file.mapping()),
         file,
         closed -> {
-          file.close(!outlivesClose);
+          file.close();
           closed.freeUnlessExposed(file.mapping());
         });
   }

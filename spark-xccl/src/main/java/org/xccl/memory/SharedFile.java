@@ -49,6 +49,7 @@ public final class SharedFile {
   private final RandomAccessFile file;
   private final ByteBuffer mapping;
   private final Handle handle;
+  private volatile boolean outlivesClose;
 
   private SharedFile(RandomAccessFile file, ByteBuffer mapping, Handle handle) {
     this.file = file;
@@ -118,13 +119,19 @@ public final class SharedFile {
     return mapping;
   }
 
+  /** Keeps the pages until the last process unmaps them, for peers that may still be using them. */
+  public void outliveClose() {
+    outlivesClose = true;
+  }
+
   /**
-   * Closes the file. With {@code dropPages} its pages go back at once, whoever still maps them, and
-   * read as zeros from then on.
+   * Closes the file. Unless they {@link #outliveClose}, its pages go back at once, whoever still
+   * maps them, and read as zeros from then on. A peer that touched one just then would get a bus
+   * error.
    */
-  void close(boolean dropPages) {
+  void close() {
     try (file) {
-      if (dropPages) {
+      if (!outlivesClose) {
         file.setLength(0);
         file.setLength(handle.bytes());
       }

@@ -27,4 +27,10 @@ public interface Link {
 
   /** Whether anything can still happen here, given that the peer has ended. */
   boolean mayProgress();
+
+  /** Tells the peer that memory which it reads in place may change from now on. */
+  default void withdrawLoans() {}
+
+  /** Throws unless all that has been read in place so far was still as the peer lent it. */
+  default void confirmLoans() {}
 }

@@ -53,7 +53,7 @@ public final class Mesh {
                     "The network thread of " + name + " failed: " + crash,
                     crash));
     switchboard = new Switchboard(loop, ticket.secret());
-    peerMemory = new PeerMemory(size);
+    peerMemory = new PeerMemory(size, lifeline);
     data = new AtomicReferenceArray<>(size);
     callsTo = new AtomicReferenceArray<>(size);
     callsFrom = new AtomicReferenceArray<>(size);
@@ -128,8 +128,8 @@ public final class Mesh {
     for (int i = 0; i < local.size(); i++) {
       int peer = local.get(i);
       if (peer != rank) {
-        data.set(peer, candidate.link(i, peer, Hello.Lane.DATA, peerMemory));
-        callsTo.set(peer, candidate.link(i, peer, Hello.Lane.CALLS, peerMemory));
+        data.set(peer, candidate.link(i, peer, Hello.Lane.DATA, peerMemory, lifeline));
+        callsTo.set(peer, candidate.link(i, peer, Hello.Lane.CALLS, peerMemory, lifeline));
         callsFrom.set(peer, callsTo.get(peer));
       }
     }

@@ -3,7 +3,6 @@ package org.xccl.mesh;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -21,13 +20,15 @@ public final class PeerMemory {
 
   private static final int TOKEN = 2;
 
+  private final Lifeline lifeline;
   private final long[] tokens;
   private final long[] lastUse;
   private final @Nullable Allocation[] mappings;
   private long clock;
 
   /** One call may use two buffers of every local rank at once, so at least those stay mapped. */
-  PeerMemory(int localRanks) {
+  PeerMemory(int localRanks, Lifeline lifeline) {
+    this.lifeline = lifeline;
     int capacity = 256 + 2 * localRanks;
     tokens = new long[capacity];
     lastUse = new long[capacity];
@@ -50,8 +51,8 @@ public final class PeerMemory {
     return words[index + LONGS - 1];
   }
 
-  /** The whole file that a reference points into. */
-  public Memory file(long[] words, int index) {
+  /** The whole file that a reference from {@code peer} points into. */
+  public Memory file(int peer, long[] words, int index) {
     int oldest = 0;
     for (int i = 0; i < mappings.length; i++) {
       Allocation mapping = mappings[i];
@@ -65,15 +66,16 @@ public final class PeerMemory {
       }
       oldest = lastUse[i] < lastUse[oldest] ? i : oldest;
     }
-    return map(SharedFile.Handle.read(words, index), oldest);
+    return map(peer, SharedFile.Handle.read(words, index), oldest);
   }
 
-  private Memory map(SharedFile.Handle handle, int slot) {
+  private Memory map(int peer, SharedFile.Handle handle, int slot) {
     Allocation mapping;
     try {
       mapping = Allocation.attach(handle);
     } catch (IOException e) {
-      throw new UncheckedIOException("cannot map another rank's buffer: " + e, e);
+      // Most likely the peer has died, or has failed and freed it, and that is the cause to report.
+      throw new LinkBroken(lifeline, peer, new IOException("cannot map its buffer: " + e, e));
     }
     Allocation evicted = mappings[slot];
     if (evicted != null) {

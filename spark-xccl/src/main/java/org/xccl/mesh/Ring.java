@@ -10,8 +10,8 @@ import org.xccl.memory.Memory;
  * A queue of slots in shared memory, with one writer and one reader.
  *
  * <pre>
- * ring   0        128          128 + stride
- *        | taken  | slot 0     | slot 1     | … | slot 7 |
+ * ring   0        64          128          128 + stride
+ *        | taken  | withdrawn | slot 0     | slot 1     | … | slot 7 |
  *
  * slot   0        8                64
  *        | stamp  | up to 56 bytes | or a longer payload |
@@ -23,11 +23,16 @@ import org.xccl.memory.Memory;
  * with acquire. {@code taken} counts the messages that the reader is done with, and travels back
  * the same way. A short message shares its stamp's cache line, so it costs one transfer between
  * cores.
+ *
+ * <p>{@code withdrawn} is set when the writer gives up on memory that it has lent. The writer sets
+ * it before that memory can change, and the reader looks at it after reading, each with a fence
+ * between. So a reader that finds it clear has read what was lent.
  */
 final class Ring {
   static final int SLOTS = 8;
   static final int BY_REFERENCE = 1 << 31;
 
+  private static final int WITHDRAWN = 64;
   private static final int HEAD = 128;
   private static final int LINE = 64;
   private static final VarHandle LONGS =
@@ -102,5 +107,15 @@ final class Ring {
 
   void take() {
     LONGS.setRelease(words, 0, ++count);
+  }
+
+  void withdraw() {
+    LONGS.setVolatile(words, WITHDRAWN, 1L);
+    VarHandle.fullFence();
+  }
+
+  boolean isWithdrawn() {
+    VarHandle.acquireFence();
+    return (long) LONGS.getAcquire(words, WITHDRAWN) != 0;
   }
 }

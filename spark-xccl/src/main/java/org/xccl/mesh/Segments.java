@@ -39,9 +39,11 @@ final class Segments {
 
   /** Makes this rank's file. A peer may still be reading it when this rank has finished. */
   SharedFile.Handle create() throws IOException {
-    Allocation file = Allocation.shared(offset(ranks), true);
+    Allocation file = Allocation.shared(offset(ranks));
     files[me] = file;
-    return requireNonNull(file.memory().sharedFile()).handle();
+    SharedFile shared = requireNonNull(file.memory().sharedFile());
+    shared.outliveClose();
+    return shared.handle();
   }
 
   void attach(int index, SharedFile.Handle handle) throws IOException {
@@ -50,8 +52,8 @@ final class Segments {
     }
   }
 
-  ShmLink link(int index, int peer, Hello.Lane lane, PeerMemory peerMemory) {
-    return new ShmLink(peer, ring(me, index, lane), ring(index, me, lane), peerMemory);
+  ShmLink link(int index, int peer, Hello.Lane lane, PeerMemory peerMemory, Lifeline lifeline) {
+    return new ShmLink(peer, ring(me, index, lane), ring(index, me, lane), peerMemory, lifeline);
   }
 
   private Ring ring(int writer, int reader, Hello.Lane lane) {

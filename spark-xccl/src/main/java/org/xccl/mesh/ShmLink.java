@@ -1,5 +1,6 @@
 package org.xccl.mesh;
 
+import java.io.IOException;
 import org.xccl.memory.Memory;
 
 /**
@@ -14,6 +15,7 @@ final class ShmLink implements Link {
   private final Ring out;
   private final Ring in;
   private final PeerMemory peerMemory;
+  private final Lifeline lifeline;
   private final long[] reference = new long[PeerMemory.LONGS];
   private final Memory referenceMemory = Memory.of(reference);
 
@@ -27,12 +29,14 @@ final class ShmLink implements Link {
   private Memory source = Memory.NONE;
   private long sourceAt;
   private long sourceBytes;
+  private boolean borrowed;
 
-  ShmLink(int peer, Ring out, Ring in, PeerMemory peerMemory) {
+  ShmLink(int peer, Ring out, Ring in, PeerMemory peerMemory, Lifeline lifeline) {
     this.peer = peer;
     this.out = out;
     this.in = in;
     this.peerMemory = peerMemory;
+    this.lifeline = lifeline;
   }
 
   @Override
@@ -89,13 +93,14 @@ final class ShmLink implements Link {
     if (stamp == 0) {
       return false;
     }
-    if (stamp > 0) {
+    borrowed = stamp < 0;
+    if (!borrowed) {
       source = in.memory();
       sourceAt = in.payloadAt(stamp) + consumed;
       sourceBytes = stamp - consumed;
     } else {
       Memory.copy(in.memory(), in.payloadAt(REFERENCE_BYTES), referenceMemory, 0, REFERENCE_BYTES);
-      source = peerMemory.file(reference, 0);
+      source = peerMemory.file(peer, reference, 0);
       sourceAt = PeerMemory.position(reference, 0) + consumed;
       sourceBytes = PeerMemory.length(reference, 0) - consumed;
     }
@@ -103,6 +108,9 @@ final class ShmLink implements Link {
   }
 
   private long consume(long length) {
+    if (borrowed) {
+      confirmLoans();
+    }
     if (length == sourceBytes) {
       consumed = 0;
       in.take();
@@ -115,5 +123,17 @@ final class ShmLink implements Link {
   @Override
   public boolean mayProgress() {
     return in.peek() != 0 || out.readerHasMoved();
+  }
+
+  @Override
+  public void withdrawLoans() {
+    out.withdraw();
+  }
+
+  @Override
+  public void confirmLoans() {
+    if (in.isWithdrawn()) {
+      throw new LinkBroken(lifeline, peer, new IOException("its call failed"));
+    }
   }
 }
