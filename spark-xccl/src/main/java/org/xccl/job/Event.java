@@ -27,6 +27,10 @@ sealed interface Event extends Serializable {
 
   record Reported(Progress progress) implements Event {}
 
+  /** What the next attempt of a resumable job starts from. */
+  @SuppressWarnings("ArrayRecordComponent") // never compared
+  record Saved(byte[] state) implements Event {}
+
   /** Asks whether the driver can take a result of this size on top of the other ranks'. */
   record Sending(long bytes) implements Event {}
 

@@ -7,6 +7,7 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.SparkException;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.xccl.job.internals.ScalaBridge;
@@ -23,6 +24,7 @@ final class JobRunner<T> {
   private final JavaRDD<T> data;
   private final Settings settings;
   private final SparkContext context;
+  private byte @Nullable [] saved;
 
   JobRunner(String name, JavaRDD<T> data, Settings settings) {
     this.name = name;
@@ -37,15 +39,31 @@ final class JobRunner<T> {
    * @param body makes each attempt's body from the rank count
    */
   List<byte[]> runUsers(IntFunction<Rank.Body<T>> body) {
-    return run(body, settings.get(Setting.MAX_ATTEMPTS).orElse(1), true);
+    return run(body, settings.get(Setting.MAX_ATTEMPTS).orElse(1), true, true);
   }
 
   /** Runs the library's own work, which is safe to repeat and reads each row where it lies. */
   List<byte[]> runOwn(Rank.Body<T> body) {
-    return run(ranks -> body, settings.get(Setting.MAX_ATTEMPTS).orElse(OWN_ATTEMPTS), false);
+    return run(
+        ranks -> body, settings.get(Setting.MAX_ATTEMPTS).orElse(OWN_ATTEMPTS), false, false);
   }
 
-  private List<byte[]> run(IntFunction<Rank.Body<T>> body, int maxAttempts, boolean users) {
+  /** Runs a function that is safe to repeat on any number of ranks, and returns rank 0's result. */
+  <R extends @Nullable Object> byte[] runResumable(ResumableFunction<T, R> function) {
+    IntFunction<Rank.Body<T>> body =
+        ranks -> {
+          byte[] latest = saved;
+          return rank -> {
+            R result =
+                function.call(rank.comm(), rank.rows(), new Savepoint(rank.driver(), latest));
+            return rank.comm().rank() == 0 ? Results.encode(result, rank) : new byte[0];
+          };
+        };
+    return run(body, settings.get(Setting.MAX_ATTEMPTS).orElse(OWN_ATTEMPTS), true, false).get(0);
+  }
+
+  private List<byte[]> run(
+      IntFunction<Rank.Body<T>> body, int maxAttempts, boolean users, boolean keepsRanks) {
     if (TaskContext.get() != null) {
       throw new XcclJobException("A job must be started on the driver, not inside a task.");
     }
@@ -66,14 +84,14 @@ final class JobRunner<T> {
               Placement.choose(
                   context, settings, checkpoints == null ? ranks : checkpoints.ranksFor(ranks));
           // A user's function keeps its rank count; our own work makes do with what is left.
-          ranks = users ? Optional.of(placement.ranks()) : ranks;
+          ranks = keepsRanks ? Optional.of(placement.ranks()) : ranks;
           List<StoredInput.Block> blocks = prepare(input);
           RankTask.Input<T> dealt =
               new RankTask.Input<>(
                   blocks, input.tags(), context.emptyRDD(ScalaBridge.anyTag()).id(), users);
           Rank.Body<T> work = body.apply(placement.ranks());
           int number = attempt;
-          return new Launch(name, context, placement, settings)
+          return new Launch(name, context, placement, settings, state -> saved = state)
               .run(
                   mailbox ->
                       new RankTask<>(

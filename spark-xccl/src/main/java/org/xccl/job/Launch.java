@@ -15,6 +15,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -50,6 +51,7 @@ final class Launch {
   private final SparkContext context;
   private final Placement placement;
   private final Settings settings;
+  private final Consumer<byte[]> onSaved;
   private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
   private final AtomicLong resultBytes = new AtomicLong();
   private final long resultLimit;
@@ -58,7 +60,13 @@ final class Launch {
   private Event.@Nullable Failed effect;
   private long effectSince;
 
-  Launch(String name, SparkContext context, Placement placement, Settings settings) {
+  Launch(
+      String name,
+      SparkContext context,
+      Placement placement,
+      Settings settings,
+      Consumer<byte[]> onSaved) {
+    this.onSaved = onSaved;
     this.name = name;
     this.context = context;
     this.placement = placement;
@@ -165,6 +173,8 @@ final class Launch {
           joined.transport());
     } else if (event instanceof Event.Reported report) {
       settings.listener().accept(report.progress());
+    } else if (event instanceof Event.Saved saved) {
+      onSaved.accept(saved.state());
     } else if (event instanceof Event.Failed failed) {
       if (!failed.secondhand()) {
         throw failed.toException();

@@ -4,6 +4,7 @@ import java.util.Optional;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.SparkSession;
 import org.xccl.ReduceOp;
 
 /**
@@ -43,6 +44,11 @@ public final class SparkXccl {
   /** Starts a job that runs your function on every rank. */
   public static <T> XcclJob<T> over(RDD<T> data) {
     return over(Checks.notNull(data, "data").toJavaRDD());
+  }
+
+  /** Starts a job over an RDD, to which the session's settings apply too. */
+  public static <T> XcclJob<T> over(JavaRDD<T> data, SparkSession session) {
+    return VectorColumn.jobOver(Checks.notNull(data, "data"), Checks.notNull(session, "session"));
   }
 
   /** Starts a job that runs your function on every rank. The session's settings apply too. */

@@ -3,10 +3,12 @@ package org.xccl.job;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.ml.linalg.SQLDataTypes;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -18,12 +20,15 @@ final class VectorColumn {
   private VectorColumn() {}
 
   static <T> XcclJob<T> jobOver(Dataset<T> data) {
-    var session = data.sparkSession().conf();
+    return jobOver(data.toJavaRDD(), data.sparkSession());
+  }
+
+  static <T> XcclJob<T> jobOver(JavaRDD<T> data, SparkSession session) {
     return new XcclJob<>(
-        data.toJavaRDD(),
+        data,
         Settings.of(
-            data.sparkSession().sparkContext().getConf(),
-            key -> Optional.ofNullable(session.get(key, (String) null))));
+            session.sparkContext().getConf(),
+            key -> Optional.ofNullable(session.conf().get(key, (String) null))));
   }
 
   static double[] allReduce(Dataset<?> frame, String column, ReduceOp op) {

@@ -99,6 +99,16 @@ public final class XcclJob<T> {
   }
 
   /**
+   * Like {@link #runForRoot}, for a function that is safe to repeat on any number of ranks. It has
+   * three attempts by default, a later one makes do with the slots that are left unless {@link
+   * #ranks} is set, and the driver keeps what it saves for the next one.
+   */
+  public <R extends @Nullable Object> R runResumable(ResumableFunction<T, R> function) {
+    return Results.decode(
+        runner("runResumable").runResumable(Checks.notNull(function, "function")));
+  }
+
+  /**
    * Runs the function on every rank, once and now, and keeps what it yields in the executors. The
    * result is an ordinary RDD with one partition for each rank. It cannot be recomputed, so an
    * action on it fails once one of those executors is lost.
