@@ -81,6 +81,25 @@ class ContainerTest {
     }
   }
 
+  @Test
+  void onlyTheEmptyFilesOfLongDeadRanksAreRemoved() throws IOException {
+    String leftovers =
+        """
+        mount -t tmpfs tmpfs /dev/shm
+        (
+          cd /dev/shm
+          echo contents > xccl-3-full
+          touch -d '1 hour ago' xccl-1-stale xccl-3-full foreign
+          touch xccl-2-young
+        )
+        """;
+    try (ChildJvm child = inNamespace(leftovers)) {
+      assertThat(child.ask("pair " + MIB)).isEqualTo("right over shared memory");
+      assertThat(child.holdings().path("root/dev/shm").toFile().list())
+          .containsExactlyInAnyOrder("xccl-2-young", "xccl-3-full", "foreign");
+    }
+  }
+
   private static ChildJvm withSharedMemoryOf(String size) throws IOException {
     return inNamespace("mount -t tmpfs -o size=" + size + " tmpfs /dev/shm");
   }

@@ -69,7 +69,7 @@ record Holdings(long pid) {
     }
   }
 
-  private Path path(String name) {
+  Path path(String name) {
     return Path.of("/proc", Long.toString(pid), name);
   }
 }

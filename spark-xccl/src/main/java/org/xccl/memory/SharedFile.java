@@ -21,6 +21,11 @@ public final class SharedFile {
   private static final SecureRandom TOKENS = new SecureRandom();
   private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(256 << 10);
   private static final long PID = ProcessHandle.current().pid();
+  private static final String NAME = "xccl-";
+
+  static {
+    StaleNames.remove(FOLDER, NAME);
+  }
 
   /**
    * What another process needs to map a file.
@@ -141,6 +146,6 @@ public final class SharedFile {
   }
 
   private static String prefix(long token) {
-    return "xccl-" + Long.toHexString(token) + "-";
+    return NAME + Long.toHexString(token) + "-";
   }
 }
