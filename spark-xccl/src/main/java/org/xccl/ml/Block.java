@@ -1,0 +1,108 @@
+package org.xccl.ml;
+
+import java.io.Serializable;
+import java.util.Arrays;
+import org.apache.spark.ml.linalg.Vector;
+import org.apache.spark.ml.linalg.Vectors;
+
+/**
+ * Rows that are all dense or all sparse, one after another in primitive arrays. It never changes.
+ * It is no record, because Kryo cannot read those back.
+ */
+final class Block implements Serializable {
+  private static final long serialVersionUID = 1;
+
+  /** With a row's place added, names that row whichever rank holds it. */
+  final long firstId;
+
+  final int rows;
+  final int features;
+  final double[] values;
+
+  /** Each value's feature. Empty if dense. */
+  final int[] indices;
+
+  /** Where each row starts, and where the last ends. Empty if dense. */
+  private final int[] starts;
+
+  /** Empty if all are 0. */
+  private final double[] labels;
+
+  /** Empty if all are 1. */
+  private final double[] weights;
+
+  Block(
+      long firstId,
+      int rows,
+      int features,
+      double[] values,
+      int[] indices,
+      int[] starts,
+      double[] labels,
+      double[] weights) {
+    this.firstId = firstId;
+    this.rows = rows;
+    this.features = features;
+    this.values = values;
+    this.indices = indices;
+    this.starts = starts;
+    this.labels = labels;
+    this.weights = weights;
+  }
+
+  boolean isDense() {
+    return starts.length == 0;
+  }
+
+  /** The share of all elements that is stored. */
+  double density() {
+    return values.length / ((double) rows * features);
+  }
+
+  int start(int row) {
+    return isDense() ? row * features : starts[row];
+  }
+
+  int end(int row) {
+    return start(row + 1);
+  }
+
+  double label(int row) {
+    return labels.length == 0 ? 0 : labels[row];
+  }
+
+  double weight(int row) {
+    return weights.length == 0 ? 1 : weights[row];
+  }
+
+  /** Writes a row, zeros included. */
+  void copyRow(int row, double[] target, int offset) {
+    if (isDense()) {
+      System.arraycopy(values, start(row), target, offset, features);
+    } else {
+      Arrays.fill(target, offset, offset + features, 0);
+      addRow(row, 1, target, offset);
+    }
+  }
+
+  /** Adds {@code factor} times a row. */
+  void addRow(int row, double factor, double[] target, int offset) {
+    int start = start(row);
+    if (isDense()) {
+      for (int j = 0; j < features; j++) {
+        target[offset + j] += factor * values[start + j];
+      }
+    } else {
+      for (int at = start, end = end(row); at < end; at++) {
+        target[offset + indices[at]] += factor * values[at];
+      }
+    }
+  }
+
+  Vector vector(int row) {
+    double[] own = Arrays.copyOfRange(values, start(row), end(row));
+    return isDense()
+        ? Vectors.dense(own)
+        : Vectors.sparse(features, Arrays.copyOfRange(indices, start(row), end(row)), own);
+  }
+}

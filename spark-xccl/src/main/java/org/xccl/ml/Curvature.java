@@ -1,0 +1,80 @@
+package org.xccl.ml;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** The latest steps and their changes of gradient, from which L-BFGS infers the inverse Hessian. */
+final class Curvature {
+  /** A step, and the change in the gradient along it. */
+  static final class Pair {
+    final double[] step;
+    final double[] change;
+    private double product;
+    private double scale;
+    private double weight;
+
+    private Pair(int length) {
+      step = new double[length];
+      change = new double[length];
+    }
+  }
+
+  private final Slice slice;
+  private final int capacity;
+
+  /** The first {@code used} count, oldest first. The others only save allocating. */
+  private final List<Pair> pairs = new ArrayList<>();
+
+  private int used;
+
+  /** More pairs save passes over the data, and cost little while there are few variables. */
+  Curvature(Slice slice, int variables) {
+    this.slice = slice;
+    capacity = Math.max(10, Math.min(50, (1 << 19) / Math.max(1, variables)));
+  }
+
+  boolean isEmpty() {
+    return used == 0;
+  }
+
+  void forget() {
+    used = 0;
+  }
+
+  /** The pair to fill before {@link #keepNext}. */
+  Pair next() {
+    if (used == capacity) {
+      pairs.add(pairs.remove(0));
+      used--;
+    } else if (used == pairs.size()) {
+      pairs.add(new Pair(slice.length));
+    }
+    return pairs.get(used);
+  }
+
+  /** A collective. A pair that shows no upward curve is dropped, as it would point uphill. */
+  void keepNext() {
+    Pair pair = pairs.get(used);
+    pair.product = slice.dot(pair.step, pair.change);
+    pair.scale = pair.product / slice.dot(pair.change, pair.change);
+    if (pair.scale > 0 && Double.isFinite(pair.scale)) {
+      used++;
+    }
+  }
+
+  /** A collective: multiplies by the inverse Hessian, in place. */
+  void apply(double[] vector) {
+    for (int i = used - 1; i >= 0; i--) {
+      Pair pair = pairs.get(i);
+      pair.weight = slice.dot(pair.step, vector) / pair.product;
+      Dense.addTo(vector, -pair.weight, pair.change);
+    }
+    if (used > 0) {
+      Dense.scale(vector, pairs.get(used - 1).scale);
+    }
+    for (int i = 0; i < used; i++) {
+      Pair pair = pairs.get(i);
+      Dense.addTo(vector, pair.weight - slice.dot(pair.change, vector) / pair.product, pair.step);
+    }
+  }
+}

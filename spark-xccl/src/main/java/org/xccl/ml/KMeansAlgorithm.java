@@ -1,0 +1,36 @@
+package org.xccl.ml;
+
+import java.io.Serializable;
+import org.xccl.ReduceOp;
+
+/**
+ * K-means, from its first centres to its last.
+ *
+ * @param multiplies whether to search by matrix products, or else row by row
+ */
+record KMeansAlgorithm(Seeding seeding, int maxIter, double tol, boolean multiplies)
+    implements Fitting.Algorithm<KMeansAlgorithm.State> {
+
+  /** As in MLlib, the cost is that of the centres before their latest move. */
+  @SuppressWarnings("ArrayRecordComponent") // never compared
+  record State(double[][] centres, int iterations, double cost, boolean converged)
+      implements Serializable {}
+
+  @Override
+  public State fit(TrainingData data, Journal journal) {
+    State state =
+        journal.restore(State.class).orElseGet(() -> new State(seeding.choose(data), 0, 0, false));
+    Centres centres = new Centres(state.centres);
+    Lloyd lloyd = new Lloyd(data.blocks(), data.ownRows(), centres, seeding.cosine(), multiplies);
+    while (state.iterations < maxIter && !state.converged) {
+      double cost = lloyd.step(sums -> data.comm().allReduce(sums, ReduceOp.SUM));
+      if (!Double.isFinite(cost)) {
+        throw new BadInput("The features are so large that distances overflow. Scale them down.");
+      }
+      State next = new State(centres.points, state.iterations + 1, cost, lloyd.movedAtMost(tol));
+      journal.note(next.iterations, cost, centres.matrix.length, () -> next);
+      state = next;
+    }
+    return state;
+  }
+}

@@ -1,0 +1,67 @@
+package org.xccl.ml;
+
+import java.io.Serializable;
+import java.util.Arrays;
+import org.apache.spark.ml.linalg.DenseMatrix;
+import org.apache.spark.ml.linalg.Matrix;
+import org.apache.spark.ml.linalg.Vector;
+import org.apache.spark.ml.linalg.Vectors;
+
+/** A fitted linear model, in terms of the raw features. */
+public final class LinearSolution implements Serializable {
+  private static final long serialVersionUID = 1;
+
+  private final LinearShape shape;
+  private final Minimum minimum;
+
+  LinearSolution(LinearShape shape, Minimum minimum) {
+    this.shape = shape;
+    this.minimum = minimum;
+  }
+
+  /** A row for each output, and a column for each feature. */
+  public Matrix coefficientMatrix() {
+    int features = shape.features();
+    double[] byOutput = new double[features * shape.outputs()];
+    for (int k = 0; k < shape.outputs(); k++) {
+      for (int j = 0; j < features; j++) {
+        byOutput[k * features + j] = minimum.point()[shape.coefficient(k, j)];
+      }
+    }
+    return new DenseMatrix(shape.outputs(), features, byOutput, true).compressed();
+  }
+
+  /** One for each output. */
+  public Vector interceptVector() {
+    return Vectors.dense(
+            Arrays.copyOfRange(
+                minimum.point(), shape.intercept(0), shape.intercept(shape.outputs())))
+        .compressed();
+  }
+
+  /** The coefficients of a model with one output. */
+  public Vector coefficients() {
+    checkOneOutput();
+    return Vectors.dense(Arrays.copyOf(minimum.point(), shape.features())).compressed();
+  }
+
+  /** The intercept of a model with one output. */
+  public double intercept() {
+    checkOneOutput();
+    return minimum.point()[shape.intercept(0)];
+  }
+
+  /** The mean loss plus the penalty, at the start and after each iteration. */
+  public double[] objectiveHistory() {
+    return minimum.objectiveHistory();
+  }
+
+  private void checkOneOutput() {
+    if (shape.outputs() != 1) {
+      throw new IllegalStateException(
+          "This model has "
+              + shape.outputs()
+              + " outputs. Use coefficientMatrix() and interceptVector().");
+    }
+  }
+}

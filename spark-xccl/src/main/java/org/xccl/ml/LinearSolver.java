@@ -1,0 +1,77 @@
+package org.xccl.ml;
+
+import java.io.Serializable;
+import org.apache.spark.ml.param.shared.HasElasticNetParam;
+import org.apache.spark.ml.param.shared.HasFitIntercept;
+import org.apache.spark.ml.param.shared.HasMaxIter;
+import org.apache.spark.ml.param.shared.HasRegParam;
+import org.apache.spark.ml.param.shared.HasStandardization;
+import org.apache.spark.ml.param.shared.HasTol;
+import org.jspecify.annotations.Nullable;
+
+/** Fits a linear model to any {@link MarginLoss} with L-BFGS. */
+record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double tol)
+    implements Serializable {
+
+  /** What to fit. The start and the result are models of that shape, on the raw features. */
+  @SuppressWarnings("ArrayRecordComponent") // never compared
+  record Problem(LinearShape shape, MarginLoss loss, double[] start, @Nullable Bounds bounds) {
+    static Problem fromZero(LinearShape shape, MarginLoss loss) {
+      return new Problem(shape, loss, new double[shape.length()], null);
+    }
+  }
+
+  static <P extends HasRegParam & HasStandardization & HasFitIntercept & HasMaxIter & HasTol>
+      LinearSolver of(P params) {
+    double mix = params instanceof HasElasticNetParam net ? net.getElasticNetParam() : 0;
+    return new LinearSolver(
+        Penalty.of(params.getRegParam(), mix, params.getStandardization()),
+        params.getFitIntercept(),
+        params.getMaxIter(),
+        params.getTol());
+  }
+
+  LinearSolver with(Penalty other) {
+    return new LinearSolver(other, hasIntercept, maxIter, tol);
+  }
+
+  Lbfgs optimiser() {
+    return new Lbfgs().maxIter(maxIter).tol(tol);
+  }
+
+  /** A collective. */
+  Minimum solve(TrainingData data, Moments moments, Journal journal, Problem problem) {
+    LinearShape shape = problem.shape;
+    Bounds bounds = problem.bounds;
+    // Centring mixes the coefficients into the intercept, whose bounds would then be no box.
+    boolean centred = hasIntercept && (bounds == null || !bounds.limitsIntercepts(shape));
+    Standardised space = new Standardised(shape, moments, penalty, hasIntercept, centred);
+    Lbfgs optimiser = optimiser();
+    if (penalty.l1() > 0) {
+      optimiser.l1(i -> shape.isCoefficient(i) ? penalty.l1(space.scale(i)) : 0);
+    }
+    if (penalty.l2() > 0) {
+      optimiser.l2(i -> shape.isCoefficient(i) ? penalty.l2(space.scale(i)) : 0);
+    }
+    if (bounds != null) {
+      optimiser.bounds(
+          i -> space.variable(i, bounds.lower().applyAsDouble(i)),
+          i -> space.variable(i, bounds.upper().applyAsDouble(i)));
+    }
+    Minimum found =
+        journal.minimize(
+            data.comm(),
+            optimiser,
+            space.toVariables(problem.start),
+            space.of(new MeanLoss(data, shape, problem.loss)));
+    double[] model = new double[shape.length()];
+    space.toModel(found.point(), model);
+    for (int i = 0; bounds != null && i < shape.intercept(0); i++) {
+      if (space.scale(i) != 0) { // scaling back may round a coefficient past its bound
+        model[i] = Math.max(bounds.lower().applyAsDouble(i), model[i]);
+        model[i] = Math.min(bounds.upper().applyAsDouble(i), model[i]);
+      }
+    }
+    return new Minimum(model, found.objectiveHistory());
+  }
+}

@@ -1,0 +1,89 @@
+package org.xccl.ml;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.SplittableRandom;
+import org.apache.spark.ml.linalg.Vector;
+import org.xccl.ReduceOp;
+
+/**
+ * Draws rows from all ranks in one pass. A row's ticket depends only on the seed and on its place
+ * in its partition, so the draw does not depend on which rank holds it. Every rank gets the same
+ * distinct rows.
+ */
+final class Lottery {
+  private record Entry(double ticket, Vector row) implements Serializable {}
+
+  private static final Comparator<Entry> BY_TICKET = Comparator.comparingDouble(Entry::ticket);
+
+  private final TrainingData data;
+  private final long seed;
+
+  /** The rows that can still win, the worst first. */
+  private final PriorityQueue<Entry> entries = new PriorityQueue<>(BY_TICKET.reversed());
+
+  /** Serves one draw. */
+  Lottery(TrainingData data, long seed) {
+    this.data = data;
+    this.seed = seed;
+  }
+
+  /** A collective: up to {@code count} rows, all equally likely. */
+  List<Vector> uniform(int count) {
+    for (Block block : data.blocks()) {
+      for (int row = 0; row < block.rows; row++) {
+        double ticket = ticket(block, row);
+        if (entries.size() < count || ticket < entries.element().ticket) {
+          entries.add(new Entry(ticket, block.vector(row)));
+        }
+        if (entries.size() > count) {
+          entries.remove();
+        }
+      }
+    }
+    return winners(count);
+  }
+
+  /**
+   * A collective: about {@code expected} rows, each as likely as its squared distance from the
+   * nearest centre is large. The sum of those only grows, so a row that has lost stays lost.
+   */
+  List<Vector> byDistance(Nearest nearest, double expected) {
+    double[] total = {0};
+    nearest.forEach(
+        data.blocks(),
+        (block, row, centre, distance) -> {
+          total[0] += distance;
+          double ticket = ticket(block, row) / distance;
+          if (ticket < expected / total[0]) {
+            dropFrom(expected / total[0]);
+            entries.add(new Entry(ticket, block.vector(row)));
+          }
+        });
+    data.comm().allReduce(total, ReduceOp.SUM);
+    dropFrom(expected / total[0]);
+    return winners(Integer.MAX_VALUE);
+  }
+
+  private void dropFrom(double ticket) {
+    while (!entries.isEmpty() && entries.element().ticket >= ticket) {
+      entries.remove();
+    }
+  }
+
+  private double ticket(Block block, int row) {
+    return new SplittableRandom(seed + block.firstId + row).nextDouble();
+  }
+
+  private List<Vector> winners(int most) {
+    List<Entry> all = new ArrayList<>();
+    for (byte[] bytes : data.comm().allGather(Serial.write(entries.toArray(Entry[]::new)))) {
+      all.addAll(Arrays.asList(Serial.read(bytes, Entry[].class)));
+    }
+    return all.stream().sorted(BY_TICKET).limit(most).map(Entry::row).distinct().toList();
+  }
+}

@@ -1,0 +1,14 @@
+package org.xccl.ml;
+
+import java.io.Serializable;
+
+/** The loss of one row under a linear model. It may run on many threads at once. */
+@FunctionalInterface
+public interface MarginLoss extends Serializable {
+  /**
+   * Returns the loss, and replaces each margin with the loss's derivative with respect to it.
+   *
+   * @param margins for each output, its coefficients times the row's features, plus its intercept
+   */
+  double evaluate(double[] margins, double label);
+}

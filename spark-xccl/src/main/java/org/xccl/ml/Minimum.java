@@ -1,0 +1,26 @@
+package org.xccl.ml;
+
+import java.io.Serializable;
+
+/** Where a minimisation ended. */
+public final class Minimum implements Serializable {
+  private static final long serialVersionUID = 1;
+
+  private final double[] point;
+  private final double[] history;
+
+  Minimum(double[] point, double[] history) {
+    this.point = point;
+    this.history = history;
+  }
+
+  /** The best point found. */
+  public double[] point() {
+    return point;
+  }
+
+  /** The objective, penalties included, at the start and after each iteration. */
+  public double[] objectiveHistory() {
+    return history;
+  }
+}

@@ -1,0 +1,131 @@
+package org.xccl.ml;
+
+import org.xccl.Communicator;
+import org.xccl.ReduceOp;
+import org.xccl.XcclBuffer;
+
+/**
+ * The weighted mean and spread of each feature, and of the label as one more column.
+ *
+ * <p>One pass sums the distances from a row that all ranks share. So a column far from zero keeps
+ * its precision, and a constant one has a spread of exactly 0.
+ */
+final class Moments {
+  private final double[] means;
+  private final double[] deviations;
+  private final double freedom;
+
+  /** A collective. */
+  Moments(TrainingData data) {
+    data.checkHasWeight();
+    means = sharedRow(data);
+    deviations = new double[means.length];
+    double[] sums = sums(data, means);
+    data.comm().allReduce(sums, ReduceOp.SUM);
+    double weight = data.weight();
+    freedom = weight - data.squaredWeight() / weight;
+    for (int j = 0; j < means.length; j++) {
+      double offset = sums[2 * j] / weight;
+      double scatter = sums[2 * j + 1] - offset * sums[2 * j];
+      if (!Double.isFinite(scatter) || !Double.isFinite(freedom)) {
+        throw new BadInput(
+            (j == data.features() ? "The label" : "Feature " + j)
+                + " or the weights are so large that its variance overflows. Scale them down.");
+      }
+      means[j] += offset;
+      deviations[j] = freedom > 0 && scatter > 0 ? Math.sqrt(scatter / freedom) : 0;
+    }
+  }
+
+  double mean(int column) {
+    return means[column];
+  }
+
+  /** The unbiased sample standard deviation. */
+  double deviation(int column) {
+    return deviations[column];
+  }
+
+  /** The weighted sum of squared distances from the mean. */
+  double scatter(int column) {
+    return Dense.square(deviations[column]) * freedom;
+  }
+
+  int label() {
+    return means.length - 1;
+  }
+
+  private static double[] sharedRow(TrainingData data) {
+    Communicator comm = data.comm();
+    double[] row = new double[BadInput.checkLength(2L * data.features() + 2, "The statistics") / 2];
+    double[] owner = {copyWeightedRow(data, row) ? comm.rank() : comm.size()};
+    comm.allReduce(owner, ReduceOp.MIN);
+    comm.broadcast(XcclBuffer.of(row), (int) owner[0]);
+    return row;
+  }
+
+  private static boolean copyWeightedRow(TrainingData data, double[] target) {
+    for (Block block : data.blocks()) {
+      for (int row = 0; row < block.rows; row++) {
+        if (block.weight(row) > 0) {
+          block.copyRow(row, target, 0);
+          target[block.features] = block.label(row);
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** For each column, the sum of its distances from {@code origin}, then of their squares. */
+  private static double[] sums(TrainingData data, double[] origin) {
+    int features = data.features();
+    double[] sums = new double[2 * origin.length];
+    double[] storedWeight = new double[features];
+    double sparseWeight = 0;
+    for (Block block : data.blocks()) {
+      for (int row = 0; row < block.rows; row++) {
+        double weight = block.weight(row);
+        if (weight == 0) {
+          continue;
+        }
+        add(sums, features, weight, block.label(row) - origin[features]);
+        if (block.isDense()) {
+          addDense(block, row, origin, sums);
+        } else {
+          sparseWeight += weight;
+          addSparse(block, row, origin, sums, storedWeight);
+        }
+      }
+    }
+    for (int j = 0; j < features; j++) {
+      add(sums, j, sparseWeight - storedWeight[j], -origin[j]);
+    }
+    return sums;
+  }
+
+  private static void addDense(Block block, int row, double[] origin, double[] sums) {
+    double weight = block.weight(row);
+    int start = block.start(row);
+    for (int j = 0; j < block.features; j++) {
+      add(sums, j, weight, block.values[start + j] - origin[j]);
+    }
+  }
+
+  private static void addSparse(
+      Block block, int row, double[] origin, double[] sums, double[] storedWeight) {
+    double weight = block.weight(row);
+    for (int at = block.start(row), end = block.end(row); at < end; at++) {
+      int j = block.indices[at];
+      add(sums, j, weight, block.values[at] - origin[j]);
+      if (origin[j] != 0) { // otherwise its zeros add nothing, so they need no counting
+        storedWeight[j] += weight;
+      }
+    }
+  }
+
+  private static void add(double[] sums, int column, double weight, double distance) {
+    sums[2 * column] += weight * distance;
+    sums[2 * column + 1] += weight * distance * distance;
+  }
+}

@@ -1,0 +1,145 @@
+package org.xccl.ml;
+
+import dev.ludovic.netlib.lapack.LAPACK;
+import java.util.Arrays;
+import org.netlib.util.intW;
+import org.xccl.Communicator;
+import org.xccl.XcclBuffer;
+import org.xccl.ml.internals.Netlib;
+
+/**
+ * Least squares from the covariance matrix. Cholesky's method solves it; with an L1 penalty or a
+ * singular matrix L-BFGS does, and reads no rows. As in MLlib, this solver standardises by the
+ * population's deviations, where the iterative one takes the sample's.
+ */
+final class NormalEquations {
+  static final int MAX_FEATURES = 4096;
+
+  /** A pivot that keeps less than this of its diagonal element is only rounding error. */
+  private static final double SINGULAR = 1e-13;
+
+  private final TrainingData data;
+  private final Moments moments;
+  private final LinearSolver solver;
+  private final int features;
+  private final Penalty penalty;
+
+  /** What each feature, and last the label, is multiplied by. */
+  private final double[] scales;
+
+  /** The mean products of the scaled columns, centred if there is an intercept. */
+  private final double[] products;
+
+  private final int stride;
+
+  /** A collective. The label must not be all zeros, nor constant if there is an intercept. */
+  NormalEquations(TrainingData data, Moments moments, LinearSolver solver) {
+    this.data = data;
+    this.moments = moments;
+    this.solver = solver;
+    features = data.features();
+    stride = features + 1;
+    double unit = deviation(features) > 0 ? deviation(features) : Math.abs(moments.mean(features));
+    penalty = solver.penalty().times(1 / unit);
+    scales = new double[stride];
+    Arrays.setAll(scales, j -> j == features ? 1 / unit : penalty.scale(deviation(j)));
+    products = Scatter.of(data, moments);
+    for (int j = 0; j < stride; j++) {
+      for (int i = 0; i < stride; i++) {
+        double offset = solver.hasIntercept() ? 0 : moments.mean(i) * moments.mean(j);
+        products[j * stride + i] =
+            (products[j * stride + i] / data.weight() + offset) * scales[i] * scales[j];
+      }
+    }
+  }
+
+  private double deviation(int column) {
+    return Math.sqrt(moments.scatter(column) / data.weight());
+  }
+
+  /** A collective. Only rank 0's result counts. */
+  RegressionResult solve(Journal journal) {
+    Communicator comm = data.comm();
+    double[] factor = penalty.l1() == 0 && comm.rank() == 0 ? factorise() : new double[0];
+    long[] factorised = {factor.length};
+    comm.broadcast(XcclBuffer.of(factorised), 0);
+    if (factorised[0] == 0) {
+      Lbfgs optimiser =
+          solver.optimiser().l1(j -> penalty.l1(scales[j])).l2(j -> penalty.l2(scales[j]));
+      Minimum found = journal.minimize(comm, optimiser, new double[features], this::error);
+      return result(found.point(), found.objectiveHistory(), RegressionResult.noInverse());
+    }
+    double[] solution = Arrays.copyOfRange(products, features * stride, stride * stride - 1);
+    if (comm.rank() != 0) {
+      return result(solution, new double[0], RegressionResult.noInverse());
+    }
+    substitute(factor, solution);
+    return result(solution, new double[] {0}, inverseDiagonal(factor));
+  }
+
+  /** Half the mean squared error. Each rank takes some rows of the matrix. */
+  private double error(double[] point, double[] gradient) {
+    Communicator comm = data.comm();
+    double error = comm.rank() == 0 ? products[stride * stride - 1] / 2 : 0;
+    for (int j = comm.rank(); j < features; j += comm.size()) {
+      double fitted = Dense.dot(products, j * stride, point, 0, features);
+      double wanted = products[j * stride + features];
+      gradient[j] = fitted - wanted;
+      error += point[j] * (fitted / 2 - wanted);
+    }
+    return error;
+  }
+
+  /** The Cholesky factor of the penalised matrix, or nothing if that is singular. */
+  private double[] factorise() {
+    double[] factor = products.clone();
+    double[] diagonal = new double[features];
+    for (int j = 0; j < features; j++) {
+      factor[j * stride + j] += penalty.l2(scales[j]);
+      diagonal[j] = factor[j * stride + j];
+    }
+    intW info = new intW(0);
+    Netlib.lapack().dpotrf("U", features, factor, stride, info);
+    boolean singular = info.val != 0;
+    for (int j = 0; j < features && !singular; j++) {
+      singular = Dense.square(factor[j * stride + j]) <= SINGULAR * diagonal[j];
+    }
+    return singular ? new double[0] : factor;
+  }
+
+  private void substitute(double[] factor, double[] vector) {
+    Netlib.lapack().dpotrs("U", features, 1, factor, stride, vector, features, new intW(0));
+  }
+
+  /** From which the summary derives standard errors. It overwrites the factor. */
+  private double[] inverseDiagonal(double[] factor) {
+    double[] diagonal = new double[solver.hasIntercept() ? stride : features];
+    if (solver.hasIntercept()) {
+      double[] means = new double[features];
+      Arrays.setAll(means, j -> moments.mean(j) * scales[j]);
+      double[] solved = means.clone();
+      substitute(factor, solved);
+      diagonal[features] = (1 + Dense.dot(means, solved)) / data.weight();
+    }
+    LAPACK lapack = Netlib.lapack();
+    lapack.dpotri("U", features, factor, stride, new intW(0));
+    for (int j = 0; j < features; j++) {
+      diagonal[j] =
+          scales[j] == 0
+              ? Double.POSITIVE_INFINITY
+              : factor[j * stride + j] * scales[j] * scales[j] / data.weight();
+    }
+    return diagonal;
+  }
+
+  private RegressionResult result(double[] solution, double[] history, double[] inverseDiagonal) {
+    double[] model = new double[stride];
+    double intercept = moments.mean(features);
+    for (int j = 0; j < features; j++) {
+      model[j] = solution[j] * scales[j] / scales[features];
+      intercept -= model[j] * moments.mean(j);
+    }
+    model[features] = solver.hasIntercept() ? intercept : 0;
+    return RegressionResult.of(features, new Minimum(model, history), 1, inverseDiagonal);
+  }
+}

@@ -1,0 +1,62 @@
+package org.xccl.ml;
+
+/** Principal components. Each eigenvalue of the result is a share of the total variance. */
+record PcaAlgorithm(int k) implements Fitting.Algorithm<Eigenpairs> {
+  /** Past this, decomposing the whole matrix takes longer than iterating for a few components. */
+  private static final int MAX_DECOMPOSED = 2048;
+
+  @Override
+  public Eigenpairs fit(TrainingData data, Journal journal) {
+    int features = data.features();
+    if (k > features) {
+      throw new BadInput("k is %s, but there are only %s features.".formatted(k, features));
+    }
+    if (data.weightedRows() < 2) {
+      throw new BadInput("A covariance needs more than 1 row, but the data has only 1.");
+    }
+    BadInput.checkLength((long) k * features, k + " components of " + features + " features");
+    Moments moments = new Moments(data);
+    Eigenpairs pairs =
+        features <= MAX_DECOMPOSED || k > features / 4
+            ? decompose(data, moments)
+            : iterate(data, moments, journal);
+    double total = 0;
+    for (int j = 0; j < features; j++) {
+      total += moments.scatter(j);
+    }
+    Dense.scale(pairs.values(), 1 / total);
+    return pairs;
+  }
+
+  private Eigenpairs decompose(TrainingData data, Moments moments) {
+    double[] scatter = Scatter.of(data, moments);
+    return data.comm().rank() == 0
+        ? Eigenpairs.of(scatter, data.features(), data.features() + 1, k)
+        : Eigenpairs.none();
+  }
+
+  private Eigenpairs iterate(TrainingData data, Moments moments, Journal journal) {
+    ScatterProduct product = new ScatterProduct(data, moments);
+    if (data.comm().rank() != 0) {
+      product.serve();
+      return Eigenpairs.none();
+    }
+    int features = data.features();
+    Eigenpairs pairs =
+        new Lanczos(features, k, product::multiply)
+            .solve(
+                journal.restore(double[].class).orElseGet(() -> new double[features]),
+                (restarts, residual, leading) ->
+                    journal.note(restarts, residual, features, () -> sum(leading)));
+    product.dismiss();
+    return pairs;
+  }
+
+  private static double[] sum(double[][] vectors) {
+    double[] sum = new double[vectors[0].length];
+    for (double[] vector : vectors) {
+      Dense.addTo(sum, 1, vector);
+    }
+    return sum;
+  }
+}

@@ -1,0 +1,71 @@
+package org.xccl.ml;
+
+/**
+ * Linear regression, by squared error or Huber's loss.
+ *
+ * @param method the {@code solver} param
+ * @param epsilon where Huber's loss turns from quadratic to linear
+ */
+record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, double epsilon)
+    implements Fitting.Algorithm<RegressionResult> {
+
+  /** Huber's scale must stay above 0. This is in multiples of the label's deviation. */
+  private static final double LEAST_SCALE = 1e-12;
+
+  @Override
+  public RegressionResult fit(TrainingData data, Journal journal) {
+    int features = data.features();
+    boolean narrow = features <= NormalEquations.MAX_FEATURES;
+    if (method.equals("normal") && !narrow) {
+      throw new BadInput(
+          "The normal solver takes at most %s features, but there are %s. Use l-bfgs or auto."
+              .formatted(NormalEquations.MAX_FEATURES, features));
+    }
+    Moments moments = new Moments(data);
+    double mean = moments.mean(moments.label());
+    if (moments.deviation(moments.label()) == 0) {
+      if (solver.hasIntercept() || mean == 0) {
+        double[] model = new double[features + 1];
+        model[features] = mean;
+        return RegressionResult.of(
+            features, new Minimum(model, new double[] {0}), 1, RegressionResult.noInverse());
+      }
+      if (!solver.penalty().isNone()) {
+        throw new BadInput(
+            "The label's standard deviation is zero, so a model without an intercept cannot be"
+                + " regularized.");
+      }
+    }
+    return !huber && narrow && !method.equals("l-bfgs")
+        ? new NormalEquations(data, moments, solver).solve(journal)
+        : iterate(data, moments, journal);
+  }
+
+  /** Fits the label in multiples of its deviation, and scales the model back. */
+  private RegressionResult iterate(TrainingData data, Moments moments, Journal journal) {
+    double mean = moments.mean(moments.label());
+    double deviation = moments.deviation(moments.label());
+    double unit = deviation > 0 ? deviation : Math.abs(mean);
+    LinearShape shape = new LinearShape(data.features(), 1, huber ? 1 : 0);
+    int last = shape.length() - 1;
+    double[] start = new double[shape.length()];
+    start[shape.intercept(0)] = solver.hasIntercept() ? mean / unit : 0;
+    LinearSolver.Problem problem;
+    if (huber) {
+      start[last] = 1;
+      Bounds bounds =
+          new Bounds(
+              i -> i == last ? LEAST_SCALE : Double.NEGATIVE_INFINITY,
+              i -> Double.POSITIVE_INFINITY);
+      problem = new LinearSolver.Problem(shape, Losses.huber(epsilon, unit), start, bounds);
+    } else {
+      problem = new LinearSolver.Problem(shape, Losses.squared(unit), start, null);
+    }
+    // MLlib penalises Huber's coefficients as they are, and the others' by regParam / unit.
+    Penalty penalty = solver.penalty().times(huber ? unit * unit : 1 / unit);
+    Minimum found = solver.with(penalty).solve(data, moments, journal, problem);
+    Dense.scale(found.point(), unit);
+    return RegressionResult.of(
+        data.features(), found, huber ? found.point()[last] : 1, RegressionResult.noInverse());
+  }
+}

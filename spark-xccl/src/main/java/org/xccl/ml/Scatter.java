@@ -1,0 +1,128 @@
+package org.xccl.ml;
+
+import dev.ludovic.netlib.blas.BLAS;
+import org.xccl.ReduceOp;
+import org.xccl.ml.internals.Netlib;
+
+/** Sums the weighted products of every two centred columns, with the label as the last column. */
+final class Scatter {
+  private static final int ROWS = 256;
+
+  /** From this density, zeros cost less in BLAS than indices do in a loop. */
+  private static final double WORTH_EXPANDING = 0.15;
+
+  private final BLAS blas = Netlib.blas();
+  private final int size;
+  private final double[] means;
+
+  /** Column by column; only the upper triangle counts until the end. */
+  private final double[] sums;
+
+  private final double[] pending;
+  private int pendingRows;
+
+  // Sparse rows are summed as they are, and centred at the end with these.
+  private final double[] sparseSums;
+  private double sparseWeight;
+
+  private Scatter(Moments moments) {
+    size = moments.label() + 1;
+    sums = new double[BadInput.checkLength((long) size * size, "The covariance matrix")];
+    means = new double[size];
+    java.util.Arrays.setAll(means, moments::mean);
+    pending = new double[ROWS * size];
+    sparseSums = new double[size];
+  }
+
+  /** A collective: the symmetric matrix, with one more row and column than there are features. */
+  static double[] of(TrainingData data, Moments moments) {
+    Scatter scatter = new Scatter(moments);
+    for (Block block : data.blocks()) {
+      boolean dense = block.density() >= WORTH_EXPANDING;
+      for (int row = 0; row < block.rows; row++) {
+        if (block.weight(row) > 0 && dense) {
+          scatter.addDense(block, row);
+        } else if (block.weight(row) > 0) {
+          scatter.addSparse(block, row);
+        }
+      }
+    }
+    scatter.flush();
+    scatter.finish(moments);
+    data.comm().allReduce(scatter.sums, ReduceOp.SUM);
+    return scatter.sums;
+  }
+
+  private void addDense(Block block, int row) {
+    int offset = pendingRows * size;
+    block.copyRow(row, pending, offset);
+    pending[offset + size - 1] = block.label(row);
+    double root = Math.sqrt(block.weight(row));
+    for (int j = 0; j < size; j++) {
+      pending[offset + j] = (pending[offset + j] - means[j]) * root;
+    }
+    if (++pendingRows == ROWS) {
+      flush();
+    }
+  }
+
+  /** By panels of dgemm, which unlike dsyrk is also fast without a native library. */
+  private void flush() {
+    int panel = Math.max(32, size / 64 * 8);
+    for (int first = 0; first < size && pendingRows > 0; first += panel) {
+      int width = Math.min(panel, size - first);
+      blas.dgemm(
+          "N",
+          "T",
+          first + width,
+          width,
+          pendingRows,
+          1,
+          pending,
+          0,
+          size,
+          pending,
+          first,
+          size,
+          1,
+          sums,
+          first * size,
+          size);
+    }
+    pendingRows = 0;
+  }
+
+  private void addSparse(Block block, int row) {
+    double weight = block.weight(row);
+    int start = block.start(row);
+    for (int b = start, end = block.end(row); b < end; b++) {
+      double factor = weight * block.values[b];
+      int column = block.indices[b] * size;
+      for (int a = start; a <= b; a++) {
+        sums[column + block.indices[a]] += factor * block.values[a];
+      }
+    }
+    int last = size - 1;
+    double label = block.label(row) - means[last];
+    block.addRow(row, weight * label, sums, last * size);
+    sums[last * size + last] += weight * label * label;
+    block.addRow(row, weight, sparseSums, 0);
+    sparseSums[last] += weight * label;
+    sparseWeight += weight;
+  }
+
+  private void finish(Moments moments) {
+    means[size - 1] = 0; // sparse rows' labels are centred already
+    for (int j = 0; j < size; j++) {
+      for (int i = 0; i <= j; i++) {
+        double centred =
+            sums[j * size + i]
+                - means[i] * sparseSums[j]
+                - means[j] * (sparseSums[i] - sparseWeight * means[i]);
+        boolean constant = moments.deviation(i) == 0 || moments.deviation(j) == 0;
+        sums[j * size + i] = constant ? 0 : centred;
+        sums[i * size + j] = sums[j * size + i];
+      }
+    }
+  }
+}

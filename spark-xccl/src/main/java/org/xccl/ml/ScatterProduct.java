@@ -1,0 +1,66 @@
+package org.xccl.ml;
+
+import java.util.Arrays;
+import org.xccl.ReduceOp;
+import org.xccl.XcclBuffer;
+
+/**
+ * Multiplies vectors by the features' {@link Scatter} without forming it, with a pass over the rows
+ * for each. Rank 0 asks, and the others serve.
+ */
+final class ScatterProduct {
+  private final TrainingData data;
+  private final int features;
+  private final double[] means;
+  private final MeanLoss variance;
+
+  // A linear model that projects the centred rows, and the gradient of half their variance.
+  private final double[] model;
+  private final double[] gradient;
+
+  ScatterProduct(TrainingData data, Moments moments) {
+    this.data = data;
+    features = data.features();
+    means = new double[features];
+    Arrays.setAll(means, moments::mean);
+    variance = new MeanLoss(data, new LinearShape(features, 1, 0), Losses.squared(1));
+    model = new double[features + 1];
+    gradient = new double[features + 1];
+  }
+
+  /** On rank 0. */
+  void multiply(double[] vector, double[] product) {
+    System.arraycopy(vector, 0, model, 0, features);
+    model[features] = -Dense.dot(means, vector);
+    round(true);
+    System.arraycopy(gradient, 0, product, 0, features);
+    Dense.addTo(product, -gradient[features], means);
+    Dense.scale(product, data.weight());
+  }
+
+  /** On rank 0: ends the others' {@link #serve}. */
+  void dismiss() {
+    round(false);
+  }
+
+  /** On the other ranks. */
+  void serve() {
+    boolean wanted;
+    do {
+      wanted = round(true);
+    } while (wanted);
+  }
+
+  private boolean round(boolean wanted) {
+    long[] goOn = {wanted ? 1 : 0};
+    data.comm().broadcast(XcclBuffer.of(goOn), 0);
+    if (goOn[0] == 0) {
+      return false;
+    }
+    data.comm().broadcast(XcclBuffer.of(model), 0);
+    Arrays.fill(gradient, 0);
+    variance.evaluate(model, gradient);
+    data.comm().allReduce(gradient, ReduceOp.SUM);
+    return true;
+  }
+}

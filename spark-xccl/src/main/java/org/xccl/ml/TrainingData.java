@@ -1,0 +1,90 @@
+package org.xccl.ml;
+
+import java.util.Arrays;
+import org.xccl.Communicator;
+import org.xccl.ReduceOp;
+
+/**
+ * In a rank: its own blocks, and what is true of all ranks' rows together.
+ *
+ * @param ownRows how many rows this rank has
+ * @param weightedRows how many rows have a weight above 0
+ * @param weight the sum of the weights
+ * @param squaredWeight the sum of their squares
+ * @param maxLabel among the rows that have weight
+ */
+record TrainingData(
+    Communicator comm,
+    Iterable<Block> blocks,
+    long ownRows,
+    int features,
+    long weightedRows,
+    double weight,
+    double squaredWeight,
+    double maxLabel) {
+
+  /** A collective. Every rank throws if there are no rows, or if their sizes differ. */
+  static TrainingData of(Communicator comm, Iterable<Block> blocks, Input input) {
+    long ownRows = 0;
+    double[] sums = new double[3];
+    double[] maxima = new double[3];
+    Arrays.fill(maxima, Double.NEGATIVE_INFINITY);
+    for (Block block : blocks) {
+      ownRows += block.rows;
+      maxima[0] = Math.max(maxima[0], block.features);
+      maxima[1] = Math.max(maxima[1], -block.features);
+      for (int row = 0; row < block.rows; row++) {
+        double weight = block.weight(row);
+        if (weight > 0) {
+          sums[0]++;
+          sums[1] += weight;
+          sums[2] += weight * weight;
+          maxima[2] = Math.max(maxima[2], block.label(row));
+        }
+      }
+    }
+    comm.allReduce(sums, ReduceOp.SUM);
+    comm.allReduce(maxima, ReduceOp.MAX);
+    if (maxima[0] < 0) {
+      throw new BadInput("The training data is empty: it has no rows.");
+    }
+    if (maxima[0] != -maxima[1]) {
+      throw new BadInput(
+          "Feature vectors must all have the same size, but the column \"%s\" has sizes %s and %s."
+              .formatted(input.features(), (int) -maxima[1], (int) maxima[0]));
+    }
+    return new TrainingData(
+        comm, blocks, ownRows, (int) maxima[0], (long) sums[0], sums[1], sums[2], maxima[2]);
+  }
+
+  void checkHasWeight() {
+    if (weightedRows == 0) {
+      throw new BadInput("Every row has weight 0, so there is nothing to fit.");
+    }
+  }
+
+  /** The number of classes: as the label's metadata declares it, or else by the largest label. */
+  int classes(int declared) {
+    checkHasWeight();
+    if (declared > 0 && maxLabel >= declared) {
+      throw new BadInput(
+          "The label column's metadata declares %s classes, but it holds the label %s."
+              .formatted(declared, (int) maxLabel));
+    }
+    return declared > 0 ? declared : (int) maxLabel + 1;
+  }
+
+  /** A collective: the weight of each class. */
+  double[] classWeights(int classes) {
+    double[] weights = new double[classes];
+    for (Block block : blocks) {
+      for (int row = 0; row < block.rows; row++) {
+        if (block.weight(row) > 0) {
+          weights[(int) block.label(row)] += block.weight(row);
+        }
+      }
+    }
+    comm.allReduce(weights, ReduceOp.SUM);
+    return weights;
+  }
+}

@@ -1,0 +1,241 @@
+package org.xccl.ml;
+
+import java.util.Locale;
+import java.util.function.Consumer;
+import org.apache.spark.ml.classification.LogisticRegression;
+import org.apache.spark.ml.classification.LogisticRegressionModel;
+import org.apache.spark.ml.linalg.Matrix;
+import org.apache.spark.ml.linalg.Vector;
+import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.ml.util.Identifiable;
+import org.apache.spark.sql.Dataset;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.xccl.job.Progress;
+import org.xccl.ml.internals.Labels;
+import org.xccl.ml.internals.Models;
+import org.xccl.ml.internals.Summaries;
+
+/**
+ * {@link LogisticRegression}, fitted inside one barrier stage. It takes the same params and returns
+ * the same model class. It is binomial or multinomial.
+ */
+public final class XcclLogisticRegression extends LogisticRegression implements XcclParams {
+  private static final long serialVersionUID = 1;
+  private static final Logger LOG = LoggerFactory.getLogger(XcclLogisticRegression.class);
+
+  private LogisticAlgorithm.@Nullable Start initial;
+  private transient @Nullable Consumer<Progress> listener;
+
+  /** Makes one with the stock defaults. */
+  public XcclLogisticRegression() {
+    this(Identifiable.randomUID("xcclLogReg"));
+  }
+
+  /** Makes one with the stock defaults and this id. */
+  public XcclLogisticRegression(String uid) {
+    super(uid);
+  }
+
+  /** Loads a saved estimator of this class or of the stock one. */
+  public static XcclLogisticRegression load(String path) {
+    LogisticRegression saved = read().load(path);
+    return saved.copyValues(new XcclLogisticRegression(saved.uid()), ParamMap.empty());
+  }
+
+  @Override
+  public LogisticRegressionModel train(Dataset<?> data) {
+    LogisticAlgorithm algorithm =
+        new LogisticAlgorithm(
+            LinearSolver.of(this),
+            getFamily().toLowerCase(Locale.ROOT),
+            Labels.declaredClasses(data.schema().apply(getLabelCol())),
+            isDefined(thresholds()) ? getOrDefault(thresholds()).length : 0,
+            LogisticBounds.of(this),
+            initial);
+    LogisticAlgorithm.Result result =
+        Fitting.of(this, listener)
+            .run(
+                data,
+                Input.of(this).withClasses(Integer.MAX_VALUE),
+                LogisticAlgorithm.Result.class,
+                algorithm);
+    if (result.oneClass()) {
+      LOG.warn("{}: every label is the same, so the model tells no classes apart.", uid());
+    }
+    LinearSolution solution = result.solution();
+    LogisticRegressionModel model =
+        Models.logistic(
+            uid(),
+            solution.coefficientMatrix(),
+            solution.interceptVector(),
+            result.classes(),
+            result.multinomial());
+    Summaries.attach(copyValues(model, ParamMap.empty()), data, solution.objectiveHistory());
+    return model;
+  }
+
+  /** Starts from this model's coefficients. It is no param, so it is neither copied nor saved. */
+  @Override
+  public XcclLogisticRegression setInitialModel(LogisticRegressionModel model) {
+    initial = new LogisticAlgorithm.Start(model.coefficientMatrix(), model.interceptVector());
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression copy(ParamMap extra) {
+    XcclLogisticRegression copy = defaultCopy(extra);
+    copy.listener = listener;
+    return copy;
+  }
+
+  /** Sets {@link #ranks}. */
+  public XcclLogisticRegression setRanks(int value) {
+    set(ranks(), value);
+    return this;
+  }
+
+  /** Sets {@link #backend}. */
+  public XcclLogisticRegression setBackend(String value) {
+    set(backend(), value);
+    return this;
+  }
+
+  /**
+   * Gets each iteration as the step, with the metric {@code "loss"}, on the fitting thread. Copies
+   * keep the listener; it is not saved.
+   */
+  public XcclLogisticRegression onProgress(Consumer<Progress> value) {
+    listener = value;
+    return this;
+  }
+
+  // The stock setters, so that in Java a chain of them keeps this type.
+
+  @Override
+  public XcclLogisticRegression setRegParam(double value) {
+    super.setRegParam(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setElasticNetParam(double value) {
+    super.setElasticNetParam(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setMaxIter(int value) {
+    super.setMaxIter(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setTol(double value) {
+    super.setTol(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setFitIntercept(boolean value) {
+    super.setFitIntercept(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setFamily(String value) {
+    super.setFamily(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setStandardization(boolean value) {
+    super.setStandardization(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setThreshold(double value) {
+    super.setThreshold(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setWeightCol(String value) {
+    super.setWeightCol(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setThresholds(double[] value) {
+    super.setThresholds(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setAggregationDepth(int value) {
+    super.setAggregationDepth(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setLowerBoundsOnCoefficients(Matrix value) {
+    super.setLowerBoundsOnCoefficients(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setUpperBoundsOnCoefficients(Matrix value) {
+    super.setUpperBoundsOnCoefficients(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setLowerBoundsOnIntercepts(Vector value) {
+    super.setLowerBoundsOnIntercepts(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setUpperBoundsOnIntercepts(Vector value) {
+    super.setUpperBoundsOnIntercepts(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setMaxBlockSizeInMB(double value) {
+    super.setMaxBlockSizeInMB(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setFeaturesCol(String value) {
+    super.setFeaturesCol(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setLabelCol(String value) {
+    super.setLabelCol(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setPredictionCol(String value) {
+    super.setPredictionCol(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setRawPredictionCol(String value) {
+    super.setRawPredictionCol(value);
+    return this;
+  }
+
+  @Override
+  public XcclLogisticRegression setProbabilityCol(String value) {
+    super.setProbabilityCol(value);
+    return this;
+  }
+}

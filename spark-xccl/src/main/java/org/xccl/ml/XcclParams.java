@@ -1,0 +1,40 @@
+package org.xccl.ml;
+
+import org.apache.spark.ml.param.IntParam;
+import org.apache.spark.ml.param.Param;
+import org.apache.spark.ml.param.ParamValidators;
+import org.apache.spark.ml.param.Params;
+
+/**
+ * The params that the estimators here add to the stock ones. Unless they are set, the {@code
+ * spark.xccl} settings of the same names decide.
+ */
+public interface XcclParams extends Params {
+  // Params are equal by owner and name, so these need no fields, which the stock constructors
+  // would find unset.
+
+  /** The number of ranks. */
+  default IntParam ranks() {
+    return new IntParam(
+        uid(),
+        "ranks",
+        "number of ranks (>= 1); overrides spark.xccl.ranks",
+        ParamValidators.gtEq(1));
+  }
+
+  /** {@code "auto"}, {@code "cpu"}, {@code "nccl"}, or a plugin's path on the executors. */
+  default Param<String> backend() {
+    return new Param<>(
+        uid(), "backend", "auto, cpu, nccl, or a plugin's path; overrides spark.xccl.backend");
+  }
+
+  /** The value of {@link #ranks}, which must be set. */
+  default int getRanks() {
+    return (Integer) getOrDefault(ranks());
+  }
+
+  /** The value of {@link #backend}, which must be set. */
+  default String getBackend() {
+    return getOrDefault(backend());
+  }
+}
