@@ -59,10 +59,9 @@ record Checkpoints(
    * Describes a checkpoint.
    *
    * @param sha256 of each rank's state, or of the one state that all ranks share
-   * @param partitions which input partitions each rank had, if their states differ
+   * @param pieces which pieces of the input each rank had, if their states differ
    */
-  record Manifest(
-      int format, List<String> sha256, int inputPartitions, List<List<Integer>> partitions)
+  record Manifest(int format, List<String> sha256, int inputPartitions, List<List<Integer>> pieces)
       implements Serializable {}
 
   static @Nullable Checkpoints open(
@@ -110,15 +109,15 @@ record Checkpoints(
               + FORMAT);
     }
     Manifest manifest = JSON.treeToValue(tree, Manifest.class);
-    if (manifest.sha256 == null || manifest.sha256.isEmpty() || manifest.partitions == null) {
+    if (manifest.sha256 == null || manifest.sha256.isEmpty() || manifest.pieces == null) {
       throw new IOException("its latest " + MANIFEST + " is incomplete");
     }
     return manifest;
   }
 
-  /** Each rank's partitions, if its state may depend on them; otherwise empty. */
+  /** Each rank's pieces of the input, if its state may depend on them; otherwise empty. */
   List<List<Integer>> requiredDeal() {
-    return manifest == null ? List.of() : manifest.partitions;
+    return manifest == null ? List.of() : manifest.pieces;
   }
 
   /** The rank count to run with, which states that differ between ranks fix. */
@@ -145,7 +144,7 @@ record Checkpoints(
   }
 
   /** Saves on every rank at once, and returns this folder with the new checkpoint as its latest. */
-  Checkpoints save(Communicator comm, byte[] state, List<List<Integer>> partitions) {
+  Checkpoints save(Communicator comm, byte[] state, List<List<Integer>> pieces) {
     Matcher last = NAME.matcher(latest);
     String name =
         String.format(
@@ -165,7 +164,7 @@ record Checkpoints(
             FORMAT,
             shared ? List.of(sums.get(0)) : sums,
             inputPartitions,
-            shared ? List.of() : partitions);
+            shared ? List.of() : pieces);
     try {
       if (!shared || comm.rank() == 0) {
         write(path(name, stateFile(comm.rank())), state);

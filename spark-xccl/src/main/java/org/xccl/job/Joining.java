@@ -62,9 +62,9 @@ record Joining(
         settings.startTimeout(),
         settings.get(Setting.PORTS).orElse(null),
         settings.get(Setting.RANKS_PER_EXECUTOR).orElse(Integer.MAX_VALUE),
-        settings.get(Setting.SHARED_MEMORY).orElse(true),
+        settings.valueOf(Setting.SHARED_MEMORY),
         encrypted,
-        settings.get(Setting.ALLOW_UNENCRYPTED).orElse(false));
+        settings.valueOf(Setting.ALLOW_UNENCRYPTED));
   }
 
   static Seat ownSeat() {

@@ -61,9 +61,7 @@ final class KeptOutput<R> {
   }
 
   private void discard() {
-    if (holder != null && !context.sc().isStopped()) {
-      holder.unpersist(false);
-    }
+    StoredInput.release(holder);
   }
 
   @SuppressWarnings("DoNotCallSuggester")

@@ -85,7 +85,7 @@ final class Launch {
         watch(job);
         return job.get().stream().sorted(Comparator.comparing(Tuple2::_1)).map(Tuple2::_2).toList();
       } catch (ExecutionException e) {
-        throw explain(e.getCause() != null ? e.getCause() : e);
+        throw explain(job, e.getCause() != null ? e.getCause() : e);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
         throw new XcclJobException(
@@ -186,7 +186,7 @@ final class Launch {
   }
 
   /** Spark failed the stage before any rank gave a cause of its own. */
-  private XcclJobException explain(Throwable sparks) {
+  private XcclJobException explain(JavaFutureAction<?> job, Throwable sparks) {
     String text = String.valueOf(sparks.getMessage());
     Matcher loss = Pattern.compile("ExecutorLostFailure \\(executor (\\S+) .*").matcher(text);
     if (loss.find()) {
@@ -195,13 +195,18 @@ final class Launch {
               .filter(seat -> seat.executor().equals(loss.group(1)))
               .map(Event.Seated::name)
               .collect(joining(" and "));
+      if (who.isEmpty()) {
+        String executor = "executor " + loss.group(1);
+        who =
+            places(job).entrySet().stream()
+                    .filter(place -> place.getValue().startsWith(executor + ","))
+                    .map(place -> "task " + place.getKey() + " (" + place.getValue() + ")")
+                    .findFirst()
+                    .orElse(executor)
+                + " before it had a rank";
+      }
       return new XcclJobException(
-          "Lost "
-              + (who.isEmpty() ? "executor " + loss.group(1) + " before its rank had joined" : who)
-              + ": "
-              + loss.group(),
-          sparks,
-          XcclJobException.Outlook.LOST);
+          "Lost " + who + ": " + loss.group(), sparks, XcclJobException.Outlook.LOST);
     }
     if (effect != null && !text.contains("cancelled")) {
       return effect.toException();
@@ -214,11 +219,14 @@ final class Launch {
         lost ? XcclJobException.Outlook.LOST : XcclJobException.Outlook.HOPELESS);
   }
 
-  private XcclJobException neverStarted(JavaFutureAction<?> job) {
+  private Map<Integer, String> places(JavaFutureAction<?> job) {
     var info =
         JavaSparkContext.fromSparkContext(context).statusTracker().getJobInfo(job.jobIds().get(0));
-    Map<Integer, String> places =
-        info == null ? Map.of() : Scheduler.placesOf(context, info.stageIds()[0]);
+    return info == null ? Map.of() : Scheduler.placesOf(context, info.stageIds()[0]);
+  }
+
+  private XcclJobException neverStarted(JavaFutureAction<?> job) {
+    Map<Integer, String> places = places(job);
     String within =
         " within "
             + Setting.START_TIMEOUT.key()

@@ -1,7 +1,5 @@
 package org.xccl.job;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
@@ -51,11 +49,7 @@ record RankTask<T>(
       if (rank == 0) {
         driver.tell(new Event.Joined(comm.transport()));
       }
-      deal.shares()
-          .get(rank)
-          .forEach(
-              block ->
-                  share.add(block, requireNonNull(input.tags.get(block.rdd())), input.spareRdd));
+      share.take(deal.shares().get(rank), input.tags, input.spareRdd);
       comm.barrier(); // no function starts until every rank has its rows
       byte[] result =
           XcclContext.during(
@@ -80,9 +74,13 @@ record RankTask<T>(
 
   private Deal deal(List<String> executors) {
     List<List<Integer>> earlier = checkpoints == null ? List.of() : checkpoints.requiredDeal();
+    List<Piece> pieces =
+        input.even
+            ? Piece.forEvenShares(input.blocks, executors.size())
+            : Piece.whole(input.blocks);
     return earlier.isEmpty()
-        ? Deal.of(input.blocks, executors, input.even)
-        : Deal.repeating(earlier, input.blocks, executors);
+        ? Deal.of(pieces, executors, input.even)
+        : Deal.repeating(earlier, pieces, executors);
   }
 
   private static void abandon(Communicator comm, Throwable cause) {

@@ -2,29 +2,95 @@ package org.xccl.job;
 
 import java.io.Serializable;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.apache.spark.network.util.JavaUtils;
 import org.xccl.CommunicatorOptions;
 
 /**
- * One {@code spark.xccl} setting. All of them are declared here, and listed in docs/settings.md.
+ * One {@code spark.xccl} setting. All of them are declared here, and docs/settings.md is made from
+ * these declarations.
+ *
+ * @param byDefault the default as a user would write it, or in words where it depends on the job
  */
-record Setting<V>(String key, Class<V> type, Function<String, V> parser) {
+record Setting<V>(
+    String key, Class<V> type, Function<String, V> parser, String byDefault, String meaning) {
   static final String PREFIX = "spark.xccl.";
 
   static final Setting<String> BACKEND =
-      new Setting<>(PREFIX + "backend", String.class, text -> text);
-  static final Setting<Integer> RANKS = count("ranks");
-  static final Setting<Integer> RANKS_PER_EXECUTOR = count("ranksPerExecutor");
-  static final Setting<Integer> MAX_ATTEMPTS = count("maxAttempts");
-  static final Setting<Duration> TIMEOUT = duration("timeout");
-  static final Setting<Duration> START_TIMEOUT = duration("startTimeout");
-  static final Setting<Ports> PORTS = new Setting<>(PREFIX + "ports", Ports.class, Ports::parse);
-  static final Setting<Boolean> SHARED_MEMORY = flag("sharedMemory");
-  static final Setting<Boolean> ALLOW_UNENCRYPTED = flag("allowUnencrypted");
+      new Setting<>(
+          PREFIX + "backend",
+          String.class,
+          Setting::parseBackend,
+          "auto",
+          "`cpu`, `nccl`, or the path of a plugin's library on the executors. `auto` is `nccl` when"
+              + " executors have GPUs, and otherwise `cpu`. GPUs without a usable NCCL is an"
+              + " error.");
+  static final Setting<Integer> RANKS =
+      count(
+          "ranks",
+          "one for each GPU on a device, or each task slot on the CPU",
+          "The number of ranks.");
+  static final Setting<Integer> RANKS_PER_EXECUTOR =
+      count(
+          "ranksPerExecutor",
+          "as many as fit",
+          "The most ranks in one executor. Unless `ranks` is set, each executor gets this many.");
+  static final Setting<Integer> MAX_ATTEMPTS =
+      count(
+          "maxAttempts",
+          "1 for your functions, 3 for the library's own work",
+          "How often a job may run in all when executors or links are lost. An exception in your"
+              + " code is never retried.");
+  static final Setting<Duration> TIMEOUT =
+      limit(
+          "timeout",
+          CommunicatorOptions.defaults().timeout(),
+          "The longest that one collective may take, waiting for slower ranks included.");
+  static final Setting<Duration> START_TIMEOUT =
+      limit(
+          "startTimeout",
+          CommunicatorOptions.defaults().startTimeout(),
+          "The longest that getting slots and meeting may take. Time queued behind this library's"
+              + " other jobs does not count.");
+  static final Setting<Duration> KEEP_ALIVE =
+      new Setting<>(
+          PREFIX + "keepAlive",
+          Duration.class,
+          Setting::parseDuration,
+          "60s",
+          "How long executors keep an idle communicator for the next job. With 0, each job makes"
+              + " its own.");
+  static final Setting<Ports> PORTS =
+      new Setting<>(
+          PREFIX + "ports",
+          Ports.class,
+          Ports::parse,
+          "any free port",
+          "A range such as `40000-40100` to listen on. A host needs one port for each of its ranks,"
+              + " and one more.");
+  static final Setting<Boolean> SHARED_MEMORY =
+      flag("sharedMemory", true, "With `false`, ranks on one host use TCP too.");
+  static final Setting<Boolean> ALLOW_UNENCRYPTED =
+      flag(
+          "allowUnencrypted",
+          false,
+          "Lets NCCL or a plugin send data between hosts in the clear, although Spark encrypts its"
+              + " own traffic.");
+  static final Setting<String> TIMELINE =
+      new Setting<>(
+          PREFIX + "timeline",
+          String.class,
+          text -> text,
+          "none",
+          "A folder, on any Hadoop file system, in which each job writes a trace of its collectives"
+              + " for Perfetto.");
 
   static final List<Setting<?>> ALL =
       List.of(
@@ -34,9 +100,11 @@ record Setting<V>(String key, Class<V> type, Function<String, V> parser) {
           MAX_ATTEMPTS,
           TIMEOUT,
           START_TIMEOUT,
+          KEEP_ALIVE,
           PORTS,
           SHARED_MEMORY,
-          ALLOW_UNENCRYPTED);
+          ALLOW_UNENCRYPTED,
+          TIMELINE);
 
   record Ports(int first, int last) implements Serializable {
     static Ports parse(String text) {
@@ -59,7 +127,49 @@ record Setting<V>(String key, Class<V> type, Function<String, V> parser) {
     }
   }
 
-  private static Setting<Integer> count(String name) {
+  static Setting<?> named(String key) {
+    return ALL.stream()
+        .filter(setting -> setting.key.equals(key))
+        .findAny()
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "There is no setting "
+                        + key
+                        + ". "
+                        + suggest(key, ALL.stream().map(Setting::key).toList())));
+  }
+
+  private static String suggest(String wrong, List<String> right) {
+    return "Did you mean "
+        + Collections.min(
+            right,
+            Comparator.comparing(
+                each -> LevenshteinDistance.getDefaultInstance().apply(each, wrong)))
+        + "?";
+  }
+
+  private static String parseBackend(String text) {
+    List<String> names = List.of("auto", "cpu", "nccl");
+    if (!names.contains(text) && !text.contains("/") && !text.contains(".")) {
+      throw new IllegalArgumentException(
+          "Give auto, cpu, nccl or a plugin's path. "
+              + suggest(text.toLowerCase(Locale.ROOT), names));
+    }
+    return text;
+  }
+
+  /** As for Spark's own timeouts, a bare number is seconds. */
+  private static Duration parseDuration(String text) {
+    Duration duration =
+        Duration.ofMillis(JavaUtils.timeStringAsMs(text.matches("\\d+") ? text + "s" : text));
+    if (duration.isNegative()) {
+      throw new IllegalArgumentException("It cannot be negative.");
+    }
+    return duration;
+  }
+
+  private static Setting<Integer> count(String name, String byDefault, String meaning) {
     return new Setting<>(
         PREFIX + name,
         Integer.class,
@@ -68,22 +178,21 @@ record Setting<V>(String key, Class<V> type, Function<String, V> parser) {
             throw new IllegalArgumentException("Give a whole number from 1.");
           }
           return Integer.valueOf(text);
-        });
+        },
+        byDefault,
+        meaning);
   }
 
-  /** As for Spark's own timeouts, a bare number is seconds. */
-  private static Setting<Duration> duration(String name) {
+  private static Setting<Duration> limit(String name, Duration byDefault, String meaning) {
     return new Setting<>(
         PREFIX + name,
         Duration.class,
-        text ->
-            Checks.positive(
-                Duration.ofMillis(
-                    JavaUtils.timeStringAsMs(text.matches("\\d+") ? text + "s" : text)),
-                "It"));
+        text -> Checks.positive(parseDuration(text), "It"),
+        byDefault.toMinutes() + "min",
+        meaning);
   }
 
-  private static Setting<Boolean> flag(String name) {
+  private static Setting<Boolean> flag(String name, boolean byDefault, String meaning) {
     return new Setting<>(
         PREFIX + name,
         Boolean.class,
@@ -92,6 +201,8 @@ record Setting<V>(String key, Class<V> type, Function<String, V> parser) {
             throw new IllegalArgumentException("Give true or false.");
           }
           return Boolean.valueOf(text);
-        });
+        },
+        Boolean.toString(byDefault),
+        meaning);
   }
 }

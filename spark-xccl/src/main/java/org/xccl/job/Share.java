@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.spark.TaskContext;
 import org.xccl.job.internals.Blocks;
 import org.xccl.mesh.Daemons;
@@ -20,8 +21,10 @@ import scala.reflect.ClassTag;
 final class Share<T> implements Iterable<T>, AutoCloseable {
   private final TaskContext task;
 
-  /** For each partition, in order, the RDD under whose id this executor has it. */
-  private final Map<Integer, Integer> stores = new LinkedHashMap<>();
+  private record Stored(int rdd, int index) {}
+
+  /** For each partition, in order, where this executor has this rank's rows of it. */
+  private final Map<Integer, Stored> stores = new LinkedHashMap<>();
 
   private final List<Runnable> unlocks = new ArrayList<>();
   private final List<Runnable> removals = new ArrayList<>();
@@ -30,19 +33,37 @@ final class Share<T> implements Iterable<T>, AutoCloseable {
     this.task = task;
   }
 
-  /** Secures a local block, or copies a remote one under the id {@code spareRdd}. */
-  void add(StoredInput.Block block, ClassTag<T> tag, int spareRdd) {
+  /**
+   * Secures the rows. A whole partition that is here stays where it is; any other is copied under
+   * the id {@code spareRdd}.
+   */
+  void take(List<Piece> pieces, Map<Integer, ClassTag<T>> tags, int spareRdd) {
+    pieces.stream()
+        .collect(Collectors.groupingBy(Piece::block, LinkedHashMap::new, Collectors.toList()))
+        .forEach(
+            (block, own) ->
+                stores.put(
+                    block.partition(),
+                    secure(block, own, requireNonNull(tags.get(block.rdd())), spareRdd)));
+  }
+
+  private Stored secure(
+      StoredInput.Block block, List<Piece> pieces, ClassTag<T> tag, int spareRdd) {
     int partition = block.partition();
-    Optional<Runnable> kept = Blocks.keep(block.rdd(), partition);
-    kept.ifPresent(unlocks::add);
-    if (kept.isEmpty()) {
-      Iterator<T> rows =
-          Blocks.readRemote(block.rdd(), partition, tag)
-              .orElseThrow(() -> gone(partition, XcclJobException.Outlook.NOT_STARTED));
-      Blocks.write(spareRdd, partition, rows, tag, false);
-      removals.add(Blocks.remover(spareRdd, partition));
+    boolean whole = Piece.coverAll(pieces);
+    Optional<Runnable> kept = whole ? Blocks.keep(block.rdd(), partition) : Optional.empty();
+    if (kept.isPresent()) {
+      unlocks.add(kept.get());
+      return new Stored(block.rdd(), partition);
     }
-    stores.put(partition, kept.isPresent() ? block.rdd() : spareRdd);
+    Iterator<T> rows =
+        Blocks.<T>readLocal(block.rdd(), partition)
+            .or(() -> Blocks.readRemote(block.rdd(), partition, tag))
+            .orElseThrow(() -> gone(partition, XcclJobException.Outlook.NOT_STARTED));
+    int index = pieces.get(0).id();
+    Blocks.write(spareRdd, index, whole ? rows : Piece.select(pieces, rows), tag, false);
+    removals.add(Blocks.remover(spareRdd, index));
+    return new Stored(spareRdd, index);
   }
 
   Set<Integer> partitions() {
@@ -93,8 +114,9 @@ final class Share<T> implements Iterable<T>, AutoCloseable {
           return false;
         }
         int partition = partitions.next();
+        Stored stored = requireNonNull(stores.get(partition));
         rows =
-            Blocks.<T>readLocal(requireNonNull(stores.get(partition)), partition)
+            Blocks.<T>readLocal(stored.rdd, stored.index)
                 .orElseThrow(() -> gone(partition, XcclJobException.Outlook.LOST));
       }
       return true;

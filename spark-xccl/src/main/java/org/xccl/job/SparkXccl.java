@@ -1,6 +1,6 @@
 package org.xccl.job;
 
-import java.util.Optional;
+import java.util.Map;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
@@ -37,8 +37,7 @@ public final class SparkXccl {
   /** Starts a job that runs your function on every rank. */
   public static <T> XcclJob<T> over(JavaRDD<T> data) {
     return new XcclJob<>(
-        data,
-        Settings.of(Checks.notNull(data, "data").context().getConf(), key -> Optional.empty()));
+        data, Settings.of(Checks.notNull(data, "data").context().getConf(), Map.of()));
   }
 
   /** Starts a job that runs your function on every rank. */

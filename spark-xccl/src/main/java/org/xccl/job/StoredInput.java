@@ -146,8 +146,19 @@ final class StoredInput<T> implements AutoCloseable {
 
   @Override
   public void close() {
-    if (copy != null && !source.context().isStopped()) {
-      copy.unpersist(false);
+    release(copy);
+  }
+
+  /**
+   * Unpersists an RDD of ours. Spark would give up on an interrupted thread, and clear its flag.
+   */
+  static void release(@Nullable JavaRDD<?> rdd) {
+    boolean interrupted = Thread.interrupted();
+    if (rdd != null && !rdd.context().isStopped()) {
+      rdd.unpersist(false);
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 }

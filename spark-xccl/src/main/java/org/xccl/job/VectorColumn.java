@@ -1,7 +1,6 @@
 package org.xccl.job;
 
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.ml.linalg.SQLDataTypes;
@@ -14,6 +13,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 import org.xccl.ReduceOp;
+import org.xccl.job.internals.ScalaBridge;
 
 /** The part of the job layer that needs Spark SQL, which an application on Spark core may lack. */
 final class VectorColumn {
@@ -26,9 +26,7 @@ final class VectorColumn {
   static <T> XcclJob<T> jobOver(JavaRDD<T> data, SparkSession session) {
     return new XcclJob<>(
         data,
-        Settings.of(
-            session.sparkContext().getConf(),
-            key -> Optional.ofNullable(session.conf().get(key, (String) null))));
+        Settings.of(session.sparkContext().getConf(), ScalaBridge.toMap(session.conf().getAll())));
   }
 
   static double[] allReduce(Dataset<?> frame, String column, ReduceOp op) {

@@ -65,7 +65,7 @@ public final class XcclContext {
       throw new XcclException(
           "This job has nowhere to save a checkpoint. Give it a checkpointDir.");
     }
-    checkpoints = checkpoints.save(comm, state, deal.partitions());
+    checkpoints = checkpoints.save(comm, state, deal.pieceIds());
   }
 
   /**

@@ -33,7 +33,7 @@ public final class XcclJob<T> {
 
   /** {@code "auto"}, {@code "cpu"}, {@code "nccl"}, or a plugin's path on the executors. */
   public XcclJob<T> backend(String name) {
-    return with(Setting.BACKEND, Checks.notNull(name, "backend"));
+    return with(Setting.BACKEND, Setting.BACKEND.parse(Checks.notNull(name, "backend")));
   }
 
   /** The longest that one collective may take, waiting for slower ranks included. */

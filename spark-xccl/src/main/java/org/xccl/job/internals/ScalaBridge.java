@@ -4,12 +4,15 @@ import java.io.Serializable;
 import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.rdd.RDD;
 import org.xccl.XcclException;
+import scala.Tuple2;
 import scala.collection.Iterable;
 import scala.reflect.ClassTag;
 import scala.runtime.AbstractFunction1;
@@ -47,6 +50,12 @@ public final class ScalaBridge {
     List<T> list = new ArrayList<>();
     toJava(((Iterable<T>) seq).iterator()).forEachRemaining(list::add);
     return list;
+  }
+
+  public static <K, V> Map<K, V> toMap(scala.collection.Map<K, V> map) {
+    Map<K, V> copy = new HashMap<>();
+    ScalaBridge.<Tuple2<K, V>>toList(map).forEach(entry -> copy.put(entry._1(), entry._2()));
+    return copy;
   }
 
   static <T> Iterator<T> toJava(scala.collection.Iterator<T> items) {

@@ -1,0 +1,283 @@
+package org.xccl.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.StreamSupport;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.ml.linalg.SQLDataTypes;
+import org.apache.spark.ml.linalg.Vectors;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.storage.StorageLevel;
+import org.apache.spark.util.LongAccumulator;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.xccl.ReduceOp;
+import org.xccl.job.SparkXccl;
+import org.xccl.job.XcclJobException;
+import scala.Tuple2;
+
+/** Any RDD or Dataset reaches the ranks whole, and is left as it was. */
+final class InputTest {
+  @RegisterExtension
+  static final TestCluster CLUSTER =
+      TestCluster.executors(2, 1)
+          // About 85 MiB of storage in each executor.
+          .with("spark.memory.fraction", "0.12")
+          .with("spark.driver.maxResultSize", "8m")
+          .with("spark.sql.autoBroadcastJoinThreshold", "-1");
+
+  private static <T> void assertDelivered(JavaRDD<T> data) {
+    List<T> delivered =
+        SparkXccl.over(data).run((comm, rows) -> Ranks.list(rows)).stream()
+            .flatMap(List::stream)
+            .toList();
+    assertThat(tally(delivered)).isEqualTo(tally(data.collect()));
+  }
+
+  private static <T> Map<T, Long> tally(List<T> rows) {
+    return rows.stream().collect(Collectors.groupingBy(row -> row, Collectors.counting()));
+  }
+
+  @AfterEach
+  void leavesNothingPersisted() {
+    assertThat(CLUSTER.context().getPersistentRDDs()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @org.junit.jupiter.params.provider.CsvSource({
+    "0, 3",
+    "1, 1",
+    "1, 37",
+    "100, 1",
+    "1000, 37",
+    "6000, 5000"
+  })
+  void anyPartitionCount(int rows, int partitions) {
+    List<Integer> delivered =
+        SparkXccl.over(CLUSTER.numbers(rows, partitions))
+            .run((comm, mine) -> Ranks.list(mine))
+            .stream()
+            .flatMap(List::stream)
+            .sorted()
+            .toList();
+    assertThat(delivered).isEqualTo(IntStream.range(0, rows).boxed().toList());
+  }
+
+  @Test
+  void noPartitions() {
+    JavaRDD<double[]> nothing = CLUSTER.context().emptyRDD();
+    assertThat(SparkXccl.over(nothing).run((comm, rows) -> rows.iterator().hasNext()))
+        .containsExactly(false, false);
+    assertThat(SparkXccl.allGather(nothing)).isEmpty();
+    assertThat(SparkXccl.over(nothing).aggregate(2, (sums, row) -> sums[0]++))
+        .containsExactly(0, 0);
+    assertThatThrownBy(() -> SparkXccl.allReduce(nothing, ReduceOp.SUM))
+        .hasMessageContaining("no rows to reduce");
+  }
+
+  @Test
+  void lineagesThatABarrierStageRefuses() {
+    JavaRDD<Integer> numbers = CLUSTER.numbers(300, 5);
+    assertDelivered(numbers.union(CLUSTER.numbers(7, 2)));
+    assertDelivered(numbers.coalesce(2));
+    assertDelivered(numbers.repartition(3).sample(false, 0.5, 1).map(n -> 0));
+    assertDelivered(numbers.zipWithIndex().map(Tuple2::toString));
+    assertDelivered(numbers.map(n -> n + " in " + TaskContext.getPartitionId()));
+  }
+
+  @Test
+  void joinsUnderAdaptiveExecution() {
+    Dataset<Row> left = CLUSTER.session().range(500).selectExpr("id % 50 as key", "id as a");
+    Dataset<Row> joined =
+        left.join(CLUSTER.session().range(40).selectExpr("id as key", "id * 2 as b"), "key");
+    List<Row> delivered =
+        SparkXccl.over(joined).run((comm, rows) -> Ranks.list(rows)).stream()
+            .flatMap(List::stream)
+            .toList();
+    assertThat(tally(delivered)).hasSize(400).isEqualTo(tally(joined.collectAsList()));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"parquet", "csv"})
+  void fileScans(String format, @TempDir Path folder) {
+    String path = folder.resolve("table").toString();
+    CLUSTER.session().range(0, 1000, 1, 3).write().format(format).save(path);
+    Dataset<Long> ids =
+        CLUSTER.session().read().format(format).schema("id long").load(path).as(Encoders.LONG());
+    assertThat(SparkXccl.over(ids).run(Ranks::total)).containsExactly(499_500L, 499_500L);
+  }
+
+  @Test
+  void aPendingCheckpointIsStillMade(@TempDir Path folder) {
+    CLUSTER.context().setCheckpointDir(folder.toString());
+    JavaRDD<Integer> numbers = CLUSTER.numbers(100, 3).map(n -> n + 1);
+    numbers.checkpoint();
+    assertThat(SparkXccl.over(numbers).run(Ranks::total)).containsOnly(5050L);
+    assertThat(numbers.isCheckpointed()).isTrue();
+    assertDelivered(numbers);
+  }
+
+  @Test
+  void theUsersCacheIsUsedAndStaysAsItWas() {
+    LongAccumulator computed = CLUSTER.context().sc().longAccumulator();
+    JavaRDD<Integer> numbers =
+        CLUSTER
+            .numbers(100, 4)
+            .map(
+                n -> {
+                  computed.add(1);
+                  return n;
+                })
+            .persist(StorageLevel.MEMORY_ONLY_SER());
+    assertDelivered(numbers);
+    assertThat(SparkXccl.over(numbers).aggregate(1, (sums, n) -> sums[0] += n))
+        .containsExactly(4950);
+    assertThat(computed.sum()).isEqualTo(100);
+    assertThat(numbers.getStorageLevel()).isEqualTo(StorageLevel.MEMORY_ONLY_SER());
+    assertThat(CLUSTER.context().getPersistentRDDs()).containsOnlyKeys(numbers.id());
+    numbers.unpersist(true);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void moreThanFitsInMemory(boolean cached) {
+    JavaRDD<double[]> large =
+        CLUSTER
+            .numbers(240, 12)
+            .map(
+                row -> {
+                  double[] mebibyte = new double[1 << 17];
+                  mebibyte[7] = row;
+                  return mebibyte;
+                });
+    if (cached) {
+      large.cache(); // so Spark evicts part of it
+    }
+    List<Long> totals =
+        SparkXccl.over(large)
+            .run(
+                (comm, rows) -> {
+                  long total = 0;
+                  for (int epoch = 0; epoch < 2; epoch++) {
+                    total +=
+                        Ranks.total(
+                            comm,
+                            StreamSupport.stream(rows.spliterator(), false)
+                                .map(row -> row[7])
+                                .toList());
+                  }
+                  return total;
+                });
+    assertThat(totals).containsExactly(239L * 240, 239L * 240);
+    assertThat(SparkXccl.allReduce(large, ReduceOp.MAX)[7]).isEqualTo(239);
+    large.unpersist(true);
+  }
+
+  @Test
+  void sharesAreEvenWhereverTheBlocksLie() {
+    JavaRDD<Integer> lopsided = CLUSTER.numbers(1200, 12).filter(n -> n < 400 || n % 4 == 0);
+    List<Integer> sizes = SparkXccl.over(lopsided).run((comm, rows) -> Ranks.list(rows).size());
+    assertThat(sizes.get(0) + sizes.get(1)).isEqualTo(600);
+    assertThat(sizes).allSatisfy(size -> assertThat(size).isBetween(250, 350));
+  }
+
+  @Test
+  void onePartitionIsSharedToo() {
+    assertThat(
+            SparkXccl.over(CLUSTER.numbers(1000, 1)).run((comm, rows) -> Ranks.list(rows).size()))
+        .hasSize(2)
+        .allSatisfy(size -> assertThat(size).isBetween(450, 550));
+    assertDelivered(CLUSTER.numbers(1000, 3));
+  }
+
+  @Test
+  void vectorAndArrayColumns() {
+    List<Row> rows =
+        List.of(
+            RowFactory.create(Vectors.dense(1, 2, 3)),
+            RowFactory.create(Vectors.sparse(3, new int[] {1}, new double[] {4})));
+    Dataset<Row> vectors =
+        CLUSTER
+            .session()
+            .createDataFrame(rows, new StructType().add("a.b", SQLDataTypes.VectorType()));
+    assertThat(SparkXccl.allReduce(vectors, "a.b", ReduceOp.AVG)).containsExactly(0.5, 3, 1.5);
+    for (String type : List.of("float", "double")) {
+      Dataset<Row> arrays =
+          CLUSTER
+              .session()
+              .range(0, 10, 1, 3)
+              .selectExpr("cast(array(id, 0.5) as array<" + type + ">) as v");
+      assertThat(SparkXccl.allReduce(arrays, "v", ReduceOp.SUM)).containsExactly(45, 5);
+    }
+  }
+
+  @Test
+  void aBadColumnIsNamed() {
+    Dataset<Row> frame =
+        CLUSTER
+            .session()
+            .range(0, 10, 1, 2)
+            .selectExpr(
+                "id",
+                "if(id = 7, null, array(1d)) as gap",
+                "array(1d, if(id = 2, null, 1d)) as hole");
+    assertThatThrownBy(() -> SparkXccl.allReduce(frame, "id", ReduceOp.SUM))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining("The column id is bigint");
+    assertThatThrownBy(() -> SparkXccl.allReduce(frame, "gap", ReduceOp.SUM))
+        .hasMessageContaining("row 2 of partition 1 is null");
+    assertThatThrownBy(() -> SparkXccl.allReduce(frame, "hole", ReduceOp.SUM))
+        .hasMessageContaining("row 2 of partition 0 has a null at element 1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aBadVectorIsLocated(boolean cached) {
+    Map<String, JavaRDD<double[]>> cases =
+        Map.of(
+            "row 3 of partition 1 has 2 elements",
+                CLUSTER.numbers(10, 2).map(n -> new double[n == 8 ? 2 : 3]),
+            "row 0 of partition 1 has 4 elements, but the first in partition 0 has 3",
+                CLUSTER.numbers(10, 2).map(n -> new double[n < 5 ? 3 : 4]),
+            "row 1 of partition 0 is null",
+                CLUSTER.numbers(10, 2).map(n -> n == 1 ? null : new double[3]));
+    cases.forEach(
+        (message, vectors) -> {
+          assertThatThrownBy(
+                  () -> SparkXccl.allReduce(cached ? vectors.cache() : vectors, ReduceOp.SUM))
+              .isInstanceOf(XcclJobException.class)
+              .hasMessageContaining(message);
+          vectors.unpersist(true);
+        });
+  }
+
+  @Test
+  void aResultTooLargeForTheDriverIsRefused() {
+    JavaRDD<double[]> large = CLUSTER.numbers(2, 2).map(n -> new double[1_100_000]);
+    List<Runnable> jobs =
+        List.of(
+            () -> SparkXccl.allReduce(large, ReduceOp.SUM),
+            () -> SparkXccl.allGather(large),
+            () -> SparkXccl.over(large).runForRoot((comm, rows) -> rows.iterator().next()),
+            () -> SparkXccl.over(large).run((comm, rows) -> new byte[5 << 20]));
+    jobs.forEach(
+        job ->
+            assertThatThrownBy(job::run)
+                .hasMessageContainingAll("spark.driver.maxResultSize", "mapPartitions"));
+  }
+}

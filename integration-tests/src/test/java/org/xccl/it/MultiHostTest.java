@@ -1,0 +1,39 @@
+package org.xccl.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+
+/** A standalone cluster whose two workers have their own networks and their own /dev/shm. */
+final class MultiHostTest {
+  private static final String HOSTS =
+      TestCluster.checkout().resolve("integration-tests/hosts").toString();
+
+  @ParameterizedTest
+  @org.junit.jupiter.params.provider.CsvSource({
+    "10.77.0.254, 10.77.0.%d",
+    "[fd77::fe], [fd77::%d]"
+  })
+  void jobsSpanHosts(String driver, String workers, @TempDir Path folder) throws Exception {
+    assumeTrue(
+        Programs.succeeds("sh", HOSTS, "1", "true"),
+        "Needs iproute2 and the right to make namespaces");
+    List<String> command = new ArrayList<>(List.of("sh", HOSTS, "2"));
+    command.addAll(
+        Programs.java(MultiHostDriver.class.getName(), driver, workers, folder.toString()));
+    assertThat(Programs.run(command))
+        .contains(
+            "total: [4950, 4950, 4950, 4950]",
+            "transport: shared memory and TCP",
+            "local ranks: [0, 0, 1, 1]",
+            "large sum is right: true",
+            "after mending: [4950, 4950, 4950, 4950]")
+        .containsPattern(
+            "cut: Timed out: rank \\d \\(executor \\d, \\S*77\\S*\\) waited 3 s.* does not answer");
+  }
+}
