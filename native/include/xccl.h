@@ -67,7 +67,7 @@ typedef struct C_Event_st *C_Event;
  * A flag by which a plugin promises that no entry waits for another rank or for a stream, apart
  * from xccl_destroy_comm, xccl_comm_abort and synchronize_stream. Its entries then run on the
  * caller's thread. Other plugins run on a thread that can be left behind when a peer dies, which
- * costs a few microseconds a call.
+ * adds a hand-off between threads to each call.
  */
 #define XCCL_NONBLOCKING 1u
 
@@ -104,7 +104,10 @@ typedef struct XcclInterface {
   C_Status (*xccl_recv)(void *buf, size_t count, C_DataType type, size_t src_rank, C_CCLComm comm,
                         C_Stream stream);
 
-  /* Sends and receives between these two, on one thread, progress together. */
+  /*
+   * Sends and receives between these two, on one thread, progress together. A group may instead
+   * hold broadcasts, which can be run one by one.
+   */
   C_Status (*xccl_group_start)(void);
   C_Status (*xccl_group_end)(void);
   /*
@@ -133,7 +136,10 @@ typedef struct XcclInterface {
   /* Makes the device current on this thread. */
   C_Status (*set_device)(const C_Device device);
 
-  /* Streams and events. A query answers C_FAILED while work is unfinished. */
+  /*
+   * Streams and events. A query answers C_FAILED while work is unfinished. A plugin that creates
+   * streams needs query_stream or synchronize_stream.
+   */
   C_Status (*create_stream)(const C_Device device, C_Stream *stream);
   C_Status (*destroy_stream)(const C_Device device, C_Stream stream);
   C_Status (*query_stream)(const C_Device device, C_Stream stream);

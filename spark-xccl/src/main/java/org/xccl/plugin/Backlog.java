@@ -63,7 +63,10 @@ final class Backlog {
   /** Whether work on this stream can be followed without blocking. */
   boolean canFollow(long stream) {
     return plugin.has(Entry.QUERY_STREAM)
-        && (ownStreams.contains(stream) || plugin.has(Entry.QUERY_EVENT));
+        && (ownStreams.contains(stream)
+            || (plugin.has(Entry.CREATE_EVENT)
+                && plugin.has(Entry.RECORD_EVENT)
+                && plugin.has(Entry.QUERY_EVENT)));
   }
 
   /** Notes that work has been queued on a stream that {@link #canFollow} allows. */

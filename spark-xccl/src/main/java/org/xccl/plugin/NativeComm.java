@@ -14,8 +14,11 @@ import org.xccl.mesh.Watch;
  * The plugin's own communicator: joining it, queueing work on it, waiting for that, and ending it.
  */
 final class NativeComm {
-  /** How long a close waits for the plugin. Past that, its thread goes on alone. */
-  private static final Duration CLOSE_TIME = Duration.ofSeconds(10);
+  /** How long a close waits for an abort. Past that, its thread goes on alone. */
+  private static final Duration ABORT_TIME = Duration.ofSeconds(10);
+
+  /** The same for a destroy, which in NCCL lasts until the host's other ranks have closed too. */
+  private static final Duration DESTROY_TIME = Duration.ofSeconds(2);
 
   private static final System.Logger LOG = System.getLogger(NativeComm.class.getName());
 
@@ -28,6 +31,7 @@ final class NativeComm {
   private volatile long handle;
 
   private volatile boolean joined;
+  private volatile boolean failed;
   private @Nullable Thread aborter;
 
   NativeComm(Plugin plugin, Device device, Watch watch) {
@@ -62,15 +66,17 @@ final class NativeComm {
    * Makes the calls, as one group if there are several, and returns once they are on their stream.
    */
   void queue(List<Invocation> calls) {
-    if (calls.size() > 1 && plugin.has(Entry.XCCL_GROUP_START)) {
+    if (calls.size() > 1
+        && plugin.has(Entry.XCCL_GROUP_START)
+        && plugin.has(Entry.XCCL_GROUP_END)) {
       worker.run(
           () -> {
             plugin.call(Entry.XCCL_GROUP_START);
             try {
               calls.forEach(call -> plugin.call(call.entry(), call.arguments()));
             } catch (RuntimeException e) {
-              plugin.status(
-                  Entry.XCCL_GROUP_END); // or this thread's next calls would join the group
+              // Otherwise this thread's next calls would join the group.
+              plugin.status(Entry.XCCL_GROUP_END);
               throw e;
             }
             plugin.call(Entry.XCCL_GROUP_END);
@@ -122,16 +128,9 @@ final class NativeComm {
 
   /** An abort can itself hang, so it gets a thread that nothing has to wait for. */
   void abort() {
+    failed = true;
     if (joined && plugin.has(Entry.XCCL_COMM_ABORT)) {
-      aborter =
-          Daemons.start(
-              "abort",
-              () ->
-                  logFailure(
-                      () -> {
-                        device.makeCurrent();
-                        plugin.call(Entry.XCCL_COMM_ABORT, handle);
-                      }));
+      aborter = Daemons.start("abort", this::end);
     }
   }
 
@@ -142,29 +141,33 @@ final class NativeComm {
     CountDownLatch done = new CountDownLatch(1);
     worker.finishWith(
         () -> {
-          logFailure(
-              () -> {
-                device.makeCurrent();
-                if (aborting == null && joined) {
-                  plugin.callIfPresent(Entry.XCCL_DESTROY_COMM, handle);
-                }
-              });
+          if (aborting == null && joined) {
+            end();
+          }
           while (aborting != null && aborting.isAlive()) {
             LockSupport.parkNanos(1_000_000);
           }
           logFailure(release);
           done.countDown();
         });
-    if (hopeless || !Waits.uninterruptibly(done, CLOSE_TIME)) {
+    if (hopeless || !Waits.uninterruptibly(done, failed ? ABORT_TIME : DESTROY_TIME)) {
       LOG.log(
-          System.Logger.Level.WARNING,
-          "The backend {0} has not returned. Its memory is freed if it does.",
+          failed ? System.Logger.Level.WARNING : System.Logger.Level.DEBUG,
+          "The backend {0} has not returned. Its memory is freed when it does.",
           plugin.name());
     }
   }
 
+  private void end() {
+    boolean aborts = failed && plugin.has(Entry.XCCL_COMM_ABORT);
+    logFailure(
+        () ->
+            plugin.callIfPresent(aborts ? Entry.XCCL_COMM_ABORT : Entry.XCCL_DESTROY_COMM, handle));
+  }
+
   private void logFailure(Runnable cleanUp) {
     try {
+      device.makeCurrent();
       cleanUp.run();
     } catch (RuntimeException e) {
       LOG.log(

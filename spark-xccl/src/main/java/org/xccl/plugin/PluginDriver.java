@@ -62,6 +62,9 @@ public final class PluginDriver implements Driver {
   @Override
   public synchronized void checkUsable() {
     plugin.require(Entry.XCCL_COMM_INIT_RANK);
+    if (plugin.has(Entry.CREATE_STREAM) && !plugin.has(Entry.SYNCHRONIZE_STREAM)) {
+      plugin.require(Entry.QUERY_STREAM); // or nothing could tell when a call is complete
+    }
     if (!initialized) {
       plugin.callIfPresent(Entry.INITIALIZE);
       initialized = true;

@@ -67,6 +67,10 @@ final class PluginEngine implements Engine {
   @Override
   public void checkSupported(Call call) {
     Invocation.entriesFor(call).forEach(plugin::require);
+    if (device.hasMemory() && needsStaging(call)) {
+      plugin.require(Entry.ASYNC_MEMORY_COPY_H2D);
+      plugin.require(Entry.ASYNC_MEMORY_COPY_D2H);
+    }
     if (call.operation().reduces()
         && plugin.has(Entry.XCCL_QUERY_REDUCTION)
         && !plugin.ask(
