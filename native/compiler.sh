@@ -1,10 +1,11 @@
-# How build and test/build compile. They source it from this folder, and set $out.
+# How the build scripts compile. They source it from this folder, and set $out.
 # shellcheck shell=sh disable=SC2086,SC2154
 cc=${CC:-cc}
 warnings='-Wall -Wextra -Werror'
 
+# A compiler can be installed without the C library's headers.
 have_compiler() {
-  [ "$(uname -s)" = Linux ] && command -v "${cc%% *}" >/dev/null
+  [ "$(uname -s)" = Linux ] && echo '#include <dlfcn.h>' | $cc -E - >/dev/null 2>&1
 }
 
 compile() {

@@ -37,6 +37,24 @@
                       <arg value="build"/>
                       <env key="JAVA_HOME" value="${java.home}"/>
                     </exec>
+                    <exec executable="sh" dir="${project.basedir}" failonerror="true">
+                      <arg value="peer/build"/>
+                    </exec>
+                  </target>
+                </configuration>
+              </execution>
+              <execution>
+                <id>test-doubles</id>
+                <phase>test-compile</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <skip>${maven.test.skip}</skip>
+                  <target>
+                    <exec executable="sh" dir="${project.basedir}" failonerror="true">
+                      <arg line="test/build target/test"/>
+                    </exec>
                   </target>
                 </configuration>
               </execution>

@@ -119,13 +119,12 @@ static C_Status recv_from(void *buf, size_t count, C_DataType type, size_t peer,
 }
 
 static C_Status load_nccl(void) {
-  const char *chosen = getenv("XCCL_NCCL_LIBRARY");
-  const char *path = chosen && *chosen ? chosen : "libnccl.so.2";
+  const char *path = nccl_path();
   void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (!library) {
     return report(C_FAILED,
-                  "%s. Install NCCL, and put it on LD_LIBRARY_PATH or name the file in "
-                  "XCCL_NCCL_LIBRARY",
+                  "%s. Install NCCL, and put it and the libraries that it needs on "
+                  "LD_LIBRARY_PATH, or name the file in XCCL_NCCL_LIBRARY",
                   dlerror());
   }
 #define RESOLVE(result, name, ...)          \

@@ -1,6 +1,8 @@
-/* What the NCCL plugin's files share. */
+/* What the NCCL plugin's files share, with each other and with gpu-check's C peer. */
 #ifndef XCCL_NCCL_PLUGIN_H
 #define XCCL_NCCL_PLUGIN_H
+
+#include <stdlib.h>
 
 #include "nccl_api.h"
 #include "xccl.h"
@@ -10,6 +12,11 @@
 enum { CUDA_CONSTANTS(DECLARE_CONSTANT) NCCL_CONSTANTS(DECLARE_CONSTANT) };
 
 #define DECLARE_POINTER(result, name, ...) result (*name)(__VA_ARGS__);
+
+static inline const char *nccl_path(void) {
+  const char *chosen = getenv("XCCL_NCCL_LIBRARY");
+  return chosen && *chosen ? chosen : "libnccl.so.2";
+}
 
 /* Keeps the text for xccl_get_last_error, and returns `status`. */
 __attribute__((format(printf, 2, 3))) C_Status report(C_Status status, const char *format, ...);

@@ -5,6 +5,7 @@
 /* After the real ones, these leave out their own types. */
 #include "../nccl/cuda_api.h"
 #include "../nccl/nccl_api.h"
+#include "../peer/api.h"
 
 #define CHECK(condition) _Static_assert(condition, #condition);
 #define SAME_TYPE(a, b) CHECK(__builtin_types_compatible_p(a, b))
@@ -12,6 +13,8 @@
 #define CHECK_FUNCTION(result, name, ...) SAME_TYPE(__typeof__(name), result(__VA_ARGS__))
 CUDA_FUNCTIONS(CHECK_FUNCTION)
 NCCL_FUNCTIONS(CHECK_FUNCTION)
+PEER_CUDA_FUNCTIONS(CHECK_FUNCTION)
+PEER_NCCL_FUNCTIONS(CHECK_FUNCTION)
 
 #define CHECK_CONSTANT(name, value) CHECK(name == value)
 CUDA_CONSTANTS(CHECK_CONSTANT)

@@ -98,6 +98,17 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuDriverGetVersion(int *version) {
+  *version = CUDA_VERSION;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
+  TRY(check_device(__func__, device));
+  snprintf(name, size, "test double, not a GPU");
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
   TRY(check_device(__func__, device));
   *uuid = (CUuuid){.bytes[15] = contexts[device].physical};
