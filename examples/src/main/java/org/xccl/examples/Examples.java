@@ -19,7 +19,11 @@ public final class Examples {
           new Example(
               "all-gather",
               "classifies by nearest neighbours among every rank's rows",
-              NearestNeighbourExample::run));
+              NearestNeighbourExample::run),
+          new Example(
+              "device-gradients",
+              "computes and all-reduces gradients in GPU memory, on a stream",
+              DeviceGradientExample::run));
 
   private Examples() {}
 

@@ -21,10 +21,10 @@ import org.xccl.job.XcclJob;
  * the gradient. With {@code treeAggregate} it runs on the driver, as one Spark job for each step.
  */
 final class LogisticRegressionExample {
-  private static final int STEPS = 300;
+  static final int STEPS = 300;
   private static final int WARM_UP_STEPS = 20;
-  private static final double RATE = 0.5;
-  private static final double PENALTY = 0.01;
+  static final double RATE = 0.5;
+  static final double PENALTY = 0.01;
 
   // After the gradient, the sums hold the loss and the row count.
   private static final int LOSS = FEATURES;
@@ -74,7 +74,7 @@ final class LogisticRegressionExample {
     }
   }
 
-  private static double[] withAllReduce(XcclJob<double[]> job, int steps) {
+  static double[] withAllReduce(XcclJob<double[]> job, int steps) {
     return job.runForRoot(
         (comm, rows) -> {
           double[] weights = new double[FEATURES];
