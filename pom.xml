@@ -22,6 +22,7 @@
     <module>contract</module>
     <module>benchmarks</module>
     <module>examples</module>
+    <module>gpu</module>
     <module>integration-tests</module>
     <module>integration-tests/spark-3.5</module>
   </modules>

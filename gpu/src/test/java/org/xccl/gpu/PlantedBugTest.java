@@ -1,0 +1,77 @@
+package org.xccl.gpu;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.xccl.Backend;
+import org.xccl.ElementType;
+import org.xccl.XcclBuffer;
+import org.xccl.contract.ThreadRanks;
+
+/**
+ * The doubles are only worth having if the contract suite fails on them when the plugin is wrong.
+ */
+@ExtendWith(Doubles.class)
+class PlantedBugTest {
+  /** Timing decides whether the suite meets stale data first, or the doubles the misuse. */
+  private static final String WRONG_DATA = "]: element ";
+
+  /** Gives what the suite and the doubles complained of. */
+  private static String complaintsAbout(String bug) throws IOException {
+    Layout layout =
+        new Layout(Checkout.built("libbug_" + bug + ".so").toString(), 2, false, Map.of());
+    ContractRun run;
+    try (Ranks ranks = Ranks.ours(layout)) {
+      run =
+          ContractRun.on(
+              ranks,
+              check -> check.name().equals("allReduce: every buffer kind"),
+              Deadline.after(Duration.ofMinutes(2)));
+    }
+    assertThat(run.outcome()).isEqualTo(Findings.Outcome.FAILED);
+    return run.failed() + Doubles.takeViolations();
+  }
+
+  @Test
+  void aMissingPoll() throws IOException {
+    assertThat(complaintsAbout("missing_poll"))
+        .containsAnyOf("has not reported success since ncclInProgress", WRONG_DATA);
+  }
+
+  @Test
+  void aMissingStreamWait() throws IOException {
+    assertThat(complaintsAbout("missing_wait")).containsAnyOf("queued work still uses", WRONG_DATA);
+  }
+
+  @Test
+  void theWrongDevice() throws IOException {
+    assertThat(complaintsAbout("wrong_device")).contains("Duplicate GPU");
+  }
+
+  @Test
+  void memoryOfAnotherDevice() throws IOException {
+    assertThatThrownBy(
+            () ->
+                ThreadRanks.run(
+                    Backend.named("nccl"),
+                    Doubles.ranks(1),
+                    comm -> {
+                      ForeignLibrary.useDevice(2);
+                      long address = ForeignLibrary.upload(new float[8]);
+                      try {
+                        var buffer = XcclBuffer.ofDevice(address, ElementType.FLOAT32, 8);
+                        comm.broadcast(buffer, 0);
+                      } finally {
+                        ForeignLibrary.useDevice(2);
+                        ForeignLibrary.call("cuMemFree_v2", address);
+                      }
+                    }))
+        .hasMessageContaining("is of device 2");
+    assertThat(Doubles.takeViolations()).contains("ncclBroadcast");
+  }
+}

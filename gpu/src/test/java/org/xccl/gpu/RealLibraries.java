@@ -1,0 +1,26 @@
+package org.xccl.gpu;
+
+import java.util.Map;
+
+/**
+ * Lets a process find the host's own libraries, and NCCL from XCCL_NCCL_PREFIX, not the doubles.
+ */
+final class RealLibraries {
+  private RealLibraries() {}
+
+  static Map<String, String> environment() {
+    String prefix = System.getenv("XCCL_NCCL_PREFIX");
+    return Map.of(
+        "PATH",
+        afterDoubles("PATH"),
+        "LD_LIBRARY_PATH",
+        (prefix == null ? "" : prefix + "/lib:") + afterDoubles("LD_LIBRARY_PATH"),
+        "NCCL_SOCKET_IFNAME",
+        "lo");
+  }
+
+  /** The module's POM puts the doubles first. */
+  private static String afterDoubles(String variable) {
+    return System.getenv(variable).split(":", 2)[1];
+  }
+}

@@ -1,0 +1,86 @@
+package org.xccl.it;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.io.Serializable;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.resource.ResourceProfileBuilder;
+import org.apache.spark.resource.TaskResourceRequests;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.xccl.ReduceOp;
+import org.xccl.job.SparkXccl;
+import org.xccl.job.XcclJob;
+
+/** Which GPU each rank gets, on real executors with the test doubles of libcuda and libnccl. */
+class GpuPlacementTest {
+  private static final List<String> VISIBLE = List.of("3", "2", "1", "0");
+
+  record Seat(String executor, String address, int device, int cpus, double sum)
+      implements Serializable {}
+
+  private static List<Seat> seats(XcclJob<Integer> job) {
+    return job.run(
+        (comm, rows) -> {
+          double[] sum = {0};
+          rows.forEach(row -> sum[0] += row);
+          comm.allReduce(sum, ReduceOp.SUM);
+          TaskContext task = TaskContext.get();
+          return new Seat(
+              SparkEnv.get().executorId(),
+              task.resourcesJMap().get("gpu").addresses()[0],
+              comm.device().orElseThrow(),
+              task.cpus(),
+              sum[0]);
+        });
+  }
+
+  /** As RAPIDS users configure it: Spark would put four tasks on each GPU. */
+  @Test
+  void eachRankGetsAWholeGpuWhereTasksAskForAFraction(@TempDir Path folder) throws IOException {
+    Path doubles = TestCluster.checkout().resolve("native/target/test/doubles");
+    assumeTrue(Files.exists(doubles), "The doubles need a C compiler and XCCL_NCCL_PREFIX.");
+    // It lists GPUs by number, as the script in Spark's own examples does.
+    Path script =
+        Files.writeString(
+            folder.resolve("find-gpus"),
+            "#!/bin/sh\necho '{\"name\": \"gpu\", \"addresses\": [\"0\", \"1\", \"2\", \"3\"]}'\n");
+    assertThat(script.toFile().setExecutable(true)).isTrue();
+    try (TestCluster cluster =
+        TestCluster.at("local-cluster[1,16,2048]")
+            .with("spark.worker.resource.gpu.amount", "4")
+            .with("spark.worker.resource.gpu.discoveryScript", script.toString())
+            .with("spark.executor.cores", "8")
+            .with("spark.executor.resource.gpu.amount", "2")
+            .with("spark.task.resource.gpu.amount", "0.25")
+            .with("spark.executorEnv.LD_LIBRARY_PATH", doubles.toString())
+            .with("spark.executorEnv.CUDA_VISIBLE_DEVICES", String.join(",", VISIBLE))) {
+      XcclJob<Integer> job = SparkXccl.over(cluster.numbers(100, 7));
+
+      List<Seat> seats = seats(job);
+      assertThat(seats).extracting(Seat::address).containsExactlyInAnyOrderElementsOf(VISIBLE);
+      assertThat(seats).extracting(Seat::sum).containsOnly(4950.0);
+      assertThat(seats).allMatch(seat -> seat.address.equals(VISIBLE.get(seat.device)));
+
+      assertThat(seats(job.ranks(3))).extracting(Seat::address).hasSize(3).doesNotHaveDuplicates();
+
+      List<Seat> spread = seats(SparkXccl.over(cluster.numbers(100, 7)).ranksPerExecutor(1));
+      assertThat(spread).extracting(Seat::executor).hasSize(2).doesNotHaveDuplicates();
+
+      List<Seat> chosen =
+          seats(
+              SparkXccl.over(cluster.numbers(100, 7))
+                  .resources(
+                      new ResourceProfileBuilder()
+                          .require(new TaskResourceRequests().cpus(7).resource("gpu", 1))
+                          .build()));
+      assertThat(chosen).extracting(Seat::cpus).containsExactly(7, 7);
+    }
+  }
+}
