@@ -55,6 +55,16 @@ public final class Backend {
 
   /** The same, with options. */
   public Communicator initRank(int ranks, UniqueId id, int rank, CommunicatorOptions options) {
+    return new Communicator(this, new Session(join(ranks, id, rank, options), true).open(options));
+  }
+
+  /** Joins a communicator that will serve several pieces of work in turn. */
+  public ReusableCommunicator initReusable(
+      int ranks, UniqueId id, int rank, CommunicatorOptions options) {
+    return new ReusableCommunicator(this, join(ranks, id, rank, options));
+  }
+
+  private Membership join(int ranks, UniqueId id, int rank, CommunicatorOptions options) {
     Arguments.check(
         0 < ranks && ranks <= MOST_RANKS,
         "A communicator has 1 to %s ranks, not %s.",
@@ -66,7 +76,7 @@ public final class Backend {
         Arguments.notNull(id, "id").backendId().length == driver.idBytes(),
         "This unique id was made by another backend than %s.",
         name);
-    return new Communicator(this, Session.join(driver, id, ranks, rank, options));
+    return Membership.join(driver, id, ranks, rank, options);
   }
 
   @Override

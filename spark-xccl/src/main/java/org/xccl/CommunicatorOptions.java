@@ -12,6 +12,7 @@ public final class CommunicatorOptions {
   private Duration timeout = Duration.ofMinutes(30);
   private Duration startTimeout = Duration.ofMinutes(2);
   private BooleanSupplier cancelled = () -> false;
+  private @Nullable CallListener listener;
   private @Nullable String device;
   private @Nullable String label;
   private @Nullable String host;
@@ -43,6 +44,11 @@ public final class CommunicatorOptions {
   /** A quick, thread-safe test that waits poll. Once it is true, the communicator aborts. */
   public CommunicatorOptions withCancellation(BooleanSupplier value) {
     return with(copy -> copy.cancelled = Arguments.notNull(value, "cancellation"));
+  }
+
+  /** Times every call, which costs two readings of the clock, and tells the listener. */
+  public CommunicatorOptions withListener(CallListener value) {
+    return with(copy -> copy.listener = Arguments.notNull(value, "listener"));
   }
 
   /** The device's index in this process. The default is the local rank, or the only device. */
@@ -116,6 +122,10 @@ public final class CommunicatorOptions {
     return cancelled;
   }
 
+  public Optional<CallListener> listener() {
+    return Optional.ofNullable(listener);
+  }
+
   public Optional<String> device() {
     return Optional.ofNullable(device);
   }
@@ -159,6 +169,7 @@ public final class CommunicatorOptions {
     copy.timeout = timeout;
     copy.startTimeout = startTimeout;
     copy.cancelled = cancelled;
+    copy.listener = listener;
     copy.device = device;
     copy.label = label;
     copy.host = host;

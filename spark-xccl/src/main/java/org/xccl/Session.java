@@ -1,6 +1,5 @@
 package org.xccl;
 
-import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.Set;
@@ -14,18 +13,15 @@ import org.xccl.memory.Allocation;
 import org.xccl.memory.Memory;
 import org.xccl.mesh.Failure;
 import org.xccl.mesh.Lifeline;
-import org.xccl.mesh.LinkBroken;
 import org.xccl.mesh.Mesh;
-import org.xccl.mesh.Ticket;
 import org.xccl.mesh.Watch;
 import org.xccl.spi.Call;
-import org.xccl.spi.Driver;
 import org.xccl.spi.Engine;
 import org.xccl.spi.Transfer;
 
 /**
- * The life of a communicator, and the path that every call takes: claim the communicator, hold the
- * memory, announce the call, let the backend run it, and see that the other ranks agreed.
+ * One use of a {@link Membership}, and the path that every call takes: claim the communicator, hold
+ * the memory, announce the call, let the backend run it, and see that the other ranks agreed.
  */
 final class Session {
   private static final ThreadLocal<@Nullable WeakReference<Session>> CURRENT = new ThreadLocal<>();
@@ -35,7 +31,14 @@ final class Session {
   private final Watch watch;
   private final CallMatcher matcher;
   private final Engine engine;
-  private final Gate gate = new Gate();
+  private final Gate gate;
+  private final Membership member;
+
+  /** Whether closing ends the membership too. */
+  private final boolean owns;
+
+  private final Set<Long> streams = ConcurrentHashMap.newKeySet();
+  private @Nullable CallListener listener;
   private final Call call = new Call();
   private final Holds holds = new Holds();
   private final Set<Allocation> allocations = ConcurrentHashMap.newKeySet();
@@ -45,37 +48,42 @@ final class Session {
   /** Whether a call has returned whose outcome the user has not yet been told. */
   private volatile boolean unanswered;
 
-  private volatile boolean engineStopped;
-
-  private Session(Mesh mesh, CallMatcher matcher, Engine engine) {
-    this.mesh = mesh;
+  Session(Membership member, boolean owns) {
+    this.member = member;
+    this.owns = owns;
+    this.mesh = member.mesh();
     this.lifeline = mesh.lifeline();
     this.watch = mesh.watch();
-    this.matcher = matcher;
-    this.engine = engine;
+    this.matcher = member.matcher();
+    this.engine = member.engine();
+    this.gate = member.gate();
   }
 
-  static Session join(Driver driver, UniqueId id, int size, int rank, CommunicatorOptions options) {
-    Ticket ticket = id.ticket();
-    Mesh mesh = Mesh.open(ticket, size, rank, options);
-    try {
-      mesh.awaitHub();
-      driver.checkUsable();
-      mesh.meet(ticket, options);
-      CallMatcher matcher = new CallMatcher(mesh);
-      Session session =
-          new Session(mesh, matcher, driver.join(mesh, id.backendId(), options, matcher));
-      mesh.watch().limit(options.timeout(), options.cancelled());
-      mesh.watch().assign(matcher);
-      mesh.lifeline().describeWith(() -> matcher.describe(session.gate.hasUserInside()));
-      mesh.lifeline().onFailure(session::stopEngineIfFailed);
-      CURRENT.set(new WeakReference<>(session));
-      return session;
-    } catch (IOException | RuntimeException | Error e) {
-      XcclException failure = failure(mesh.lifeline(), e, "could not join");
-      mesh.close();
-      throw failure;
-    }
+  /** Hands it to the user, on this thread. */
+  Session open(CommunicatorOptions options) {
+    limit(options);
+    CURRENT.set(new WeakReference<>(this));
+    return this;
+  }
+
+  void limit(CommunicatorOptions options) {
+    watch.limit(options.timeout(), options.cancelled());
+    listener = options.listener().orElse(null);
+  }
+
+  /** Waits for every rank at the start or end of a lease. */
+  void meet(String name, CommunicatorOptions options) {
+    limit(options);
+    timed(
+        name,
+        () ->
+            waiting(
+                List.of(),
+                () -> {
+                  matcher.announceBoundary();
+                  matcher.await();
+                  engine.adoptThread();
+                }));
   }
 
   /** The open communicator that this thread joined last, if any. */
@@ -116,6 +124,11 @@ final class Session {
   void finish(Call filled, List<Memory> moreMemory, @Nullable Runnable sequel) {
     try {
       admit(filled, moreMemory);
+      CallListener hears = listener;
+      String method = filled.operation().method();
+      long bytes = hears == null ? 0 : filled.volume();
+      long start = hears == null ? 0 : System.nanoTime();
+      long waited = watch.waitedNanos();
       try {
         perform(filled);
         if (sequel != null) {
@@ -124,9 +137,24 @@ final class Session {
       } catch (RuntimeException | Error e) {
         throw reported(e);
       }
+      tell(method, bytes, start, waited);
     } finally {
       filled.forget();
       leave();
+    }
+  }
+
+  private void timed(String method, Runnable work) {
+    long start = System.nanoTime();
+    long waited = watch.waitedNanos();
+    work.run();
+    tell(method, 0, start, waited);
+  }
+
+  private void tell(String method, long bytes, long start, long waitedBefore) {
+    if (listener != null) {
+      listener.called(
+          method, bytes, start, System.nanoTime() - start, watch.waitedNanos() - waitedBefore);
     }
   }
 
@@ -179,11 +207,16 @@ final class Session {
   }
 
   long newStream() {
-    return locally(engine::newStream);
+    long stream = locally(engine::newStream);
+    streams.add(stream);
+    return stream;
   }
 
+  /** Only once, since a later session may be given the same handle. */
   void destroyStream(long stream) {
-    engine.destroyStream(stream);
+    if (streams.remove(stream)) {
+      engine.destroyStream(stream);
+    }
   }
 
   void copy(Memory from, Memory to) {
@@ -198,13 +231,16 @@ final class Session {
     if (isClosed() && lifeline.failure() == null) {
       return; // closing has waited for it
     }
-    waiting(
-        List.of(),
-        () -> {
-          engine.synchronize(stream);
-          matcher.await();
-          unanswered = engine.isBusy();
-        });
+    timed(
+        "synchronize",
+        () ->
+            waiting(
+                List.of(),
+                () -> {
+                  engine.synchronize(stream);
+                  matcher.await();
+                  unanswered = engine.isBusy();
+                }));
   }
 
   /** Work whose failure, such as running out of memory, concerns this rank alone. */
@@ -250,7 +286,7 @@ final class Session {
       watch.patrol(null, matcher.isSettled() ? System.nanoTime() : matcher.waitingSince());
       return true;
     } catch (RuntimeException | Error e) {
-      var unused = failure(lifeline, e, "failed"); // the user's next call throws it
+      var unused = member.fail(e); // the user's next call throws it
       return false;
     } finally {
       leave();
@@ -259,9 +295,7 @@ final class Session {
 
   void abort(@Nullable Throwable cause) {
     if (!isClosed()) {
-      String reason = cause == null ? " aborted the communicator." : " failed: " + cause;
-      var unused =
-          lifeline.fail(Failure.Kind.ABORTED, capitalised(lifeline.name()) + reason, cause);
+      member.abort(cause);
     }
   }
 
@@ -301,19 +335,22 @@ final class Session {
   private void release() {
     try {
       ticker.stop();
-      if (lifeline.failure() != null && !engineStopped) {
-        engine.abort();
-      }
-      engineStopped = true;
+      member.stopEngineInsideGate();
       allocations.forEach(this::free);
-      engine.close();
+      streams.forEach(this::destroyStream);
     } finally {
-      mesh.close();
-      gate.leave();
+      try {
+        if (owns) {
+          member.closeInsideGate();
+        }
+      } finally {
+        gate.leave();
+      }
     }
   }
 
   private void enter() {
+    checkOpen(); // first, as the gate may by now be another session's
     if (!gate.enterAsUser()) {
       throw new XcclUnsupportedException(
           "Another thread is using this communicator. Only abort() may be called at the same time.",
@@ -321,6 +358,12 @@ final class Session {
     }
     if (isClosed()) {
       gate.leave();
+      checkOpen();
+    }
+  }
+
+  private void checkOpen() {
+    if (isClosed()) {
       Failure failure = lifeline.failure();
       throw new XcclException(
           "This communicator is closed.", failure == null ? null : failure.toException());
@@ -330,42 +373,11 @@ final class Session {
   private void leave() {
     holds.release();
     gate.leave();
-    stopEngineIfFailed();
-  }
-
-  /** Runs on failure and after each call, so whichever thread is last at the gate does it. */
-  private void stopEngineIfFailed() {
-    if (lifeline.failure() != null && !engineStopped && gate.enterAsLibrary()) {
-      try {
-        if (!engineStopped) {
-          engineStopped = true;
-          engine.abort();
-        }
-      } finally {
-        gate.leave();
-      }
-    }
+    member.stopEngineIfFailed();
   }
 
   private XcclException reported(Throwable thrown) {
     unanswered = false;
-    return failure(lifeline, thrown, "failed");
-  }
-
-  /** Whatever went wrong mid-call, the ranks are out of step, so all of them must hear of it. */
-  private static XcclException failure(Lifeline lifeline, Throwable thrown, String verb) {
-    if (thrown instanceof LinkBroken broken) {
-      return broken.escalate();
-    }
-
-    boolean ours = thrown instanceof XcclException || thrown instanceof IOException;
-    return lifeline.fail(
-        Failure.Kind.BACKEND,
-        capitalised(lifeline.name()) + " " + verb + ": " + (ours ? thrown.getMessage() : thrown),
-        thrown);
-  }
-
-  private static String capitalised(String name) {
-    return "R" + name.substring(1);
+    return member.fail(thrown);
   }
 }

@@ -29,7 +29,8 @@ class ImportRulesTest {
 
   /** They are public API, so they live in the root package, though every layer speaks in them. */
   private static final DescribedPredicate<JavaClass> VALUES =
-      belongToAnyOf(ElementType.class, ReduceOp.class, CommunicatorOptions.class)
+      belongToAnyOf(
+              ElementType.class, ReduceOp.class, CommunicatorOptions.class, CallListener.class)
           .or(resideInAPackage("org.xccl").and(assignableTo(XcclException.class)));
 
   /** Thread names and durations in messages are the same throughout the library. */

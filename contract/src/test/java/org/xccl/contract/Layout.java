@@ -51,7 +51,9 @@ public record Layout(String name, List<CommunicatorOptions> options, String tran
 
   public Layout encrypted() {
     return new Layout(
-        name + " with TLS", with(each -> each.withEncryption(true)).options, transport);
+        name + " with TLS",
+        with(each -> each.withEncryption(true)).options,
+        transport.replace("TCP", "TCP with TLS"));
   }
 
   public Layout with(UnaryOperator<CommunicatorOptions> change) {

@@ -65,11 +65,12 @@ final class CpuEngine implements Engine {
 
   @Override
   public String transport() {
+    String network = mesh.isEncrypted() ? "TCP with TLS" : "TCP";
     return all.size() == 1
         ? "none"
         : all.local()
             ? "shared memory"
-            : leaders.size() == all.size() ? "TCP" : "shared memory and TCP";
+            : leaders.size() == all.size() ? network : "shared memory and " + network;
   }
 
   @Override

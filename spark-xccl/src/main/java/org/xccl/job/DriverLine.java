@@ -20,9 +20,10 @@ final class DriverLine {
     sender.send(event.toBytes());
   }
 
-  void report(Progress progress) {
+  /** Sends something that the driver must have before the job ends. */
+  void deliver(Event event) {
     reported = true;
-    tell(new Event.Reported(progress));
+    tell(event);
   }
 
   /** Waits until the driver has every report, since the job may end as soon as this task does. */

@@ -23,7 +23,9 @@ sealed interface Event extends Serializable {
   record Seated(int task, int rank, String executor, String name) implements Event {}
 
   /** From rank 0: the communicator has formed. */
-  record Joined(String transport) implements Event {}
+  record Joined(String transport, boolean reused) implements Event {}
+
+  record Traced(int rank, List<Timeline.Span> spans) implements Event {}
 
   record Reported(Progress progress) implements Event {}
 

@@ -91,15 +91,17 @@ final class JobRunner<T> {
                   blocks, input.tags(), context.emptyRDD(ScalaBridge.anyTag()).id(), users);
           Rank.Body<T> work = body.apply(placement.ranks());
           int number = attempt;
+          Meters meters = Meters.register(context, settings.get(Setting.TIMELINE).isPresent());
           return new Launch(name, context, placement, settings, state -> saved = state)
               .run(
                   mailbox ->
                       new RankTask<>(
-                          Joining.of(context.getConf(), placement, settings),
+                          Joining.of(context, placement, settings),
                           dealt,
                           checkpoints,
                           work,
                           number,
+                          meters,
                           mailbox,
                           Results.limit(context.getConf())));
         } catch (XcclJobException e) {
@@ -123,7 +125,7 @@ final class JobRunner<T> {
 
   private List<StoredInput.Block> prepare(StoredInput<T> input) {
     try {
-      return input.prepare();
+      return JobLabel.during(context, name, "storing the input", input::prepare);
     } catch (Exception e) { // Scala throws SparkException without declaring it
       Throwable cause = e instanceof SparkException && e.getCause() != null ? e.getCause() : e;
       if (cause instanceof InterruptedException) {

@@ -4,107 +4,85 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.List;
 import java.util.stream.Collectors;
-import org.apache.spark.BarrierTaskContext;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.SparkConf;
-import org.apache.spark.SparkEnv;
+import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.resource.ResourceInformation;
 import org.jspecify.annotations.Nullable;
 import org.xccl.Backend;
-import org.xccl.Communicator;
 import org.xccl.CommunicatorOptions;
 import org.xccl.UniqueId;
-import org.xccl.job.internals.FastAllGather;
-import org.xccl.job.internals.Scheduler;
-import org.xccl.mesh.Durations;
 
 /** What a task needs to meet the others and join their communicator. */
 record Joining(
+    String application,
     String backend,
+    int ranks,
     List<String> localGpus,
     Duration timeout,
     Duration startTimeout,
-    Setting.@Nullable Ports ports,
+    Duration keepAlive,
+    Wiring wiring,
     int ranksPerExecutor,
-    boolean sharedMemory,
-    boolean encrypted,
     boolean allowUnencrypted)
     implements Serializable {
+  /** How the ranks' own links are made. */
+  record Wiring(Setting.@Nullable Ports ports, boolean sharedMemory, boolean encrypted)
+      implements Serializable {}
 
-  /** The driver's deadline knows who is missing, so a task's own comes this much later. */
-  private static final Duration DRIVER_FIRST = Duration.ofSeconds(5);
-
-  /** One task, as the others see it. The first one's carries the unique id. */
-  record Seat(String executor, String host, String uniqueId) {
-    String label() {
-      return "executor " + executor + ", " + host;
-    }
-
-    @Override
-    public String toString() {
-      return label();
-    }
-  }
-
-  static Joining of(SparkConf conf, Placement placement, Settings settings) {
+  static Joining of(SparkContext context, Placement placement, Settings settings) {
+    SparkConf conf = context.getConf();
     boolean encrypted =
         conf.getBoolean("spark.ssl.rpc.enabled", false)
             || conf.getBoolean("spark.network.crypto.enabled", false)
             || conf.getBoolean("spark.authenticate.enableSaslEncryption", false);
     return new Joining(
+        context.applicationId(),
         placement.backend(),
+        placement.ranks(),
         placement.localGpus(),
         settings.timeout(),
         settings.startTimeout(),
-        settings.get(Setting.PORTS).orElse(null),
+        settings.valueOf(Setting.KEEP_ALIVE),
+        new Wiring(
+            settings.get(Setting.PORTS).orElse(null),
+            settings.valueOf(Setting.SHARED_MEMORY),
+            encrypted),
         settings.get(Setting.RANKS_PER_EXECUTOR).orElse(Integer.MAX_VALUE),
-        settings.valueOf(Setting.SHARED_MEMORY),
-        encrypted,
         settings.valueOf(Setting.ALLOW_UNENCRYPTED));
   }
 
-  static Seat ownSeat() {
-    return new Seat(SparkEnv.get().executorId(), Scheduler.advertisedHost(), "");
+  boolean isOnCpu() {
+    return backend.equals("cpu");
   }
 
-  /** Swaps seats in one {@code allGather}, so that every task reaches the same decisions. */
-  List<Seat> meet(BarrierTaskContext task, DriverLine driver) throws IOException {
-    Seat own = ownSeat();
-    Backend chosen = Backend.named(backend);
-    // An id that a failed attempt leaves unused ends at its timeout, so that is kept short.
-    String id =
-        task.partitionId() != 0
+  /** The communicator that this task needs. */
+  Shelf.Kind kindFor(TaskContext task) {
+    ResourceInformation gpus = task.resourcesJMap().get(Placement.GPU);
+    String address =
+        !localGpus.isEmpty()
+            ? localGpus.get(task.partitionId() % localGpus.size())
+            : gpus != null && gpus.addresses().length > 0 ? gpus.addresses()[0] : null;
+    return new Shelf.Kind(
+        application,
+        backend,
+        ranks,
+        address == null || isOnCpu()
             ? ""
-            : Base64.getEncoder()
-                .encodeToString(chosen.uniqueId(options(task).withTimeout(startTimeout)).toBytes());
-    driver.tell(new Event.Arrived(task.partitionId()));
-    List<Seat> seats =
-        FastAllGather.call(
-                task,
-                String.join("\n", own.executor, own.host, id),
-                startTimeout.plus(DRIVER_FIRST))
-            .orElseThrow(
-                () ->
-                    new XcclJobException(
-                        "Another task did not reach the rendezvous within "
-                            + Durations.spell(startTimeout)
-                            + "."))
-            .stream()
-            .map(message -> message.split("\n", -1))
-            .map(words -> new Seat(words[0], words[1], words[2]))
-            .toList();
-    check(seats);
-    return seats;
+            : GpuAddress.toDevice(address, System.getenv("CUDA_VISIBLE_DEVICES")),
+        wiring);
   }
 
-  private void check(List<Seat> seats) {
-    if (encrypted
+  /** Refuses a layout that the settings forbid. Every task comes to the same answer. */
+  void check(List<Seat> seats) {
+    if (wiring.encrypted
         && !allowUnencrypted
-        && !backend.equals("cpu")
+        && !isOnCpu()
         && seats.stream().map(Seat::host).distinct().count() > 1) {
       throw new XcclJobException(
           "Spark encrypts its traffic, but the backend "
@@ -132,44 +110,53 @@ record Joining(
             });
   }
 
-  Communicator join(BarrierTaskContext task, List<Seat> seats, int rank) throws IOException {
-    CommunicatorOptions options = options(task);
-    ResourceInformation gpus = task.resourcesJMap().get(Placement.GPU);
-    String address =
-        !localGpus.isEmpty()
-            ? localGpus.get(rank % localGpus.size())
-            : gpus != null && gpus.addresses().length > 0 ? gpus.addresses()[0] : null;
-    if (address != null && !backend.equals("cpu")) {
-      options =
-          options.withDevice(GpuAddress.toDevice(address, System.getenv("CUDA_VISIBLE_DEVICES")));
-    }
-    UniqueId id = UniqueId.fromBytes(Base64.getDecoder().decode(seats.get(0).uniqueId));
-    return Backend.named(backend).initRank(seats.size(), id, rank, options);
+  /** An id that a failed attempt leaves unused ends at its timeout, so that is kept short. */
+  UniqueId newId(TaskContext task) throws IOException {
+    return Backend.named(backend).uniqueId(addressed(limits(task)).withTimeout(startTimeout));
   }
 
-  private CommunicatorOptions options(TaskContext task) throws IOException {
-    Seat own = ownSeat();
-    InetAddress advertised = InetAddress.getByName(own.host);
+  Shelf.End join(TaskContext task, UniqueId id, int rank) throws IOException {
+    Shelf.Kind kind = kindFor(task);
+    CommunicatorOptions options = addressed(limits(task));
+    return new Shelf.End(
+        kind,
+        DigestUtils.sha256Hex(id.toBytes()),
+        Backend.named(backend)
+            .initReusable(
+                ranks,
+                id,
+                rank,
+                kind.device().isEmpty() ? options : options.withDevice(kind.device())));
+  }
+
+  CommunicatorOptions limits(TaskContext task) {
+    return CommunicatorOptions.defaults()
+        .withTimeout(timeout)
+        .withStartTimeout(startTimeout)
+        .withCancellation(task::isInterrupted);
+  }
+
+  private CommunicatorOptions addressed(CommunicatorOptions limits) throws IOException {
+    Seat own = Seat.own();
+    InetAddress advertised = InetAddress.getByName(own.host());
     CommunicatorOptions options =
-        CommunicatorOptions.defaults()
-            .withTimeout(timeout)
-            .withStartTimeout(startTimeout)
-            .withCancellation(task::isInterrupted)
-            .withLabel(own.label())
-            .withHost(own.host)
+        limits
+            .withLabel(own.toString())
+            .withHost(own.host())
             .withAddress(advertised)
             .withBindAddress(bindAddress(advertised))
-            .withSharedMemory(sharedMemory)
-            .withEncryption(encrypted);
-    return ports == null ? options : options.withPorts(ports.first(), ports.last());
+            .withSharedMemory(wiring.sharedMemory)
+            .withEncryption(wiring.encrypted);
+    return wiring.ports == null
+        ? options
+        : options.withPorts(wiring.ports.first(), wiring.ports.last());
   }
 
   /**
    * Behind address translation the advertised address is not this host's own, and cannot be bound.
    */
   private static InetAddress bindAddress(InetAddress advertised) throws IOException {
-    if (advertised.isLoopbackAddress()
-        || java.net.NetworkInterface.getByInetAddress(advertised) != null) {
+    if (advertised.isLoopbackAddress() || NetworkInterface.getByInetAddress(advertised) != null) {
       return advertised;
     }
     String configured = System.getenv("SPARK_LOCAL_IP");

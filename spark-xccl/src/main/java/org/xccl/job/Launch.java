@@ -1,5 +1,6 @@
 package org.xccl.job;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
@@ -39,7 +40,6 @@ import scala.Tuple2;
  */
 final class Launch {
   private static final Logger LOG = LoggerFactory.getLogger(Launch.class);
-  private static final String DESCRIPTION = "spark.job.description";
 
   /** How long a failure that is only an effect waits for its cause to be reported. */
   private static final long CAUSE_NANOS = 300_000_000;
@@ -59,6 +59,7 @@ final class Launch {
   private final List<Event.Seated> seats = new ArrayList<>();
   private Event.@Nullable Failed effect;
   private long effectSince;
+  private @Nullable Timeline timeline;
 
   Launch(
       String name,
@@ -75,11 +76,15 @@ final class Launch {
   }
 
   /** Returns each rank's bytes, in rank order. */
+  @SuppressWarnings("try") // the timeline is used through its field
   List<byte[]> run(Function<String, RankTask<?>> task) {
     if (context.isLocal()) {
       FastAllGather.makeTimerDaemon();
     }
-    try (Mailbox mailbox = new Mailbox(context, this::receive)) {
+    timeline =
+        settings.get(Setting.TIMELINE).map(folder -> new Timeline(context, folder)).orElse(null);
+    try (Timeline unused = timeline;
+        Mailbox mailbox = new Mailbox(context, this::receive)) {
       JavaFutureAction<List<Tuple2<Integer, byte[]>>> job = submit(task.apply(mailbox.name()));
       try {
         watch(job);
@@ -102,17 +107,17 @@ final class Launch {
   }
 
   private JavaFutureAction<List<Tuple2<Integer, byte[]>>> submit(RankTask<?> task) {
-    String usersDescription = context.getLocalProperty(DESCRIPTION);
     try {
       JavaRDD<Tuple2<Integer, byte[]>> stage =
           ScalaBridge.barrierStage(
               JavaSparkContext.fromSparkContext(context), placement.ranks(), task);
-      if (usersDescription == null) {
-        context.setJobDescription(
-            "xccl " + name + ": " + placement.ranks() + " ranks on " + placement.backend());
-      }
-      return (placement.profile() == null ? stage : stage.withResources(placement.profile()))
-          .collectAsync();
+      return JobLabel.during(
+          context,
+          name,
+          placement.ranks() + " ranks on " + placement.backend(),
+          () ->
+              (placement.profile() == null ? stage : stage.withResources(placement.profile()))
+                  .collectAsync());
     } catch (Exception e) { // Scala throws SparkException without declaring it
       throw new XcclJobException(
           "The job cannot be submitted: "
@@ -120,8 +125,6 @@ final class Launch {
               + (e.getCause() == null ? "" : ": " + e.getCause()),
           e,
           XcclJobException.Outlook.HOPELESS);
-    } finally {
-      context.setLocalProperty(DESCRIPTION, usersDescription);
     }
   }
 
@@ -164,13 +167,19 @@ final class Launch {
       arrived.add(task.task());
     } else if (event instanceof Event.Seated seat) {
       seats.add(seat);
+      if (timeline != null) {
+        timeline.name(seat.rank(), seat.name());
+      }
+    } else if (event instanceof Event.Traced traced) {
+      requireNonNull(timeline).add(traced.rank(), traced.spans());
     } else if (event instanceof Event.Joined joined) {
       LOG.info(
-          "xccl {}: backend {}, {} ranks, transport {}",
+          "xccl {}: backend {}, {} ranks, transport {}, {} communicator",
           name,
           placement.backend(),
           placement.ranks(),
-          joined.transport());
+          joined.transport(),
+          joined.reused() ? "reused" : "new");
     } else if (event instanceof Event.Reported report) {
       settings.listener().accept(report.progress());
     } else if (event instanceof Event.Saved saved) {

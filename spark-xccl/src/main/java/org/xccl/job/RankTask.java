@@ -3,11 +3,12 @@ package org.xccl.job;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.api.java.function.Function0;
 import org.jspecify.annotations.Nullable;
 import org.xccl.Communicator;
-import org.xccl.XcclException;
 import scala.Tuple2;
 import scala.reflect.ClassTag;
 
@@ -18,10 +19,10 @@ record RankTask<T>(
     @Nullable Checkpoints checkpoints,
     Rank.Body<T> body,
     int attempt,
+    Meters meters,
     String mailbox,
     long resultLimit)
     implements Function0<Tuple2<Integer, byte[]>> {
-
   /**
    * The stored input.
    *
@@ -36,59 +37,82 @@ record RankTask<T>(
   public Tuple2<Integer, byte[]> call() throws Exception {
     BarrierTaskContext task = BarrierTaskContext.get();
     DriverLine driver = new DriverLine(mailbox, resultLimit);
-    Joining.Seat own = Joining.ownSeat();
-    String name = "task " + task.partitionId() + " (" + own.label() + ")";
-    Communicator comm = null;
+    Rendezvous rendezvous = new Rendezvous(joining, task);
+    Meters.Reader meter = meters.newReader(driver);
+    Seat own = Seat.own();
+    String name = "task " + task.partitionId() + " (" + own + ")";
     try (Share<T> share = new Share<>(task)) {
-      List<Joining.Seat> seats = joining.meet(task, driver);
-      Deal deal = deal(seats.stream().map(Joining.Seat::executor).toList());
+      List<Seat> seats = rendezvous.meet(driver);
+      Deal natural = deal(seats.stream().map(Seat::executor).toList());
+      Optional<Deal> kept =
+          Seat.keptOrder(seats).flatMap(order -> inKeptOrder(natural, order, seats));
+      Deal deal = kept.orElse(natural);
       int rank = deal.tasks().indexOf(task.partitionId());
-      name = "rank " + rank + " (" + own.label() + ")";
+      name = "rank " + rank + " (" + own + ")";
       driver.tell(new Event.Seated(task.partitionId(), rank, own.executor(), name));
-      comm = joining.join(task, seats, rank);
-      if (rank == 0) {
-        driver.tell(new Event.Joined(comm.transport()));
+      meter.seat(rank);
+      if (kept.isEmpty()) {
+        rendezvous.join(rank);
       }
+      // No function starts until every rank has its rows, so a failure up to there is free to
+      // retry.
       share.take(deal.shares().get(rank), input.tags, input.spareRdd);
-      comm.barrier(); // no function starts until every rank has its rows
+      Communicator comm = rendezvous.lend(meter);
+      if (rank == 0) {
+        driver.tell(new Event.Joined(comm.transport(), kept.isPresent()));
+      }
       byte[] result =
           XcclContext.during(
               new XcclContext(comm, attempt, driver, checkpoints, deal),
               new Rank<>(comm, share, driver),
               body);
-      comm.close();
       driver.reserve(result.length);
+      rendezvous.finish();
+      meter.flush();
       driver.flush();
       return new Tuple2<>(rank, result);
     } catch (Exception | Error e) {
       if (!task.isInterrupted()) {
+        meter.flush();
         driver.fail(Event.Failed.of(name, e));
       }
-      if (comm != null) {
-        abandon(comm, e);
-      }
+      rendezvous.abandon(e);
       task.killTaskIfInterrupted();
       throw e;
     }
   }
 
   private Deal deal(List<String> executors) {
-    List<List<Integer>> earlier = checkpoints == null ? List.of() : checkpoints.requiredDeal();
     List<Piece> pieces =
         input.even
             ? Piece.forEvenShares(input.blocks, executors.size())
             : Piece.whole(input.blocks);
-    return earlier.isEmpty()
+    return earlierDeal().isEmpty()
         ? Deal.of(pieces, executors, input.even)
-        : Deal.repeating(earlier, pieces, executors);
+        : Deal.repeating(earlierDeal(), pieces, executors);
   }
 
-  private static void abandon(Communicator comm, Throwable cause) {
-    comm.abort(cause);
-    try {
-      comm.close();
-    } catch (XcclException expected) {
-      // It reports the abort, for calls that were still on streams.
+  private List<List<Integer>> earlierDeal() {
+    return checkpoints == null ? List.of() : checkpoints.requiredDeal();
+  }
+
+  /**
+   * Fits a deal to the ranks of a kept communicator. Ranks follow the order of the rows, which
+   * makes sums repeatable. That is given up to spare a device's slow start, unless checkpoints need
+   * it.
+   */
+  private Optional<Deal> inKeptOrder(Deal deal, List<Integer> order, List<Seat> seats) {
+    if (IntStream.range(0, order.size())
+        .allMatch(
+            rank ->
+                seats
+                    .get(order.get(rank))
+                    .executor()
+                    .equals(seats.get(deal.tasks().get(rank)).executor()))) {
+      return Optional.of(new Deal(order, deal.shares()));
     }
+    return joining.isOnCpu() || !earlierDeal().isEmpty()
+        ? Optional.empty()
+        : Optional.of(deal.renumbered(order));
   }
 }

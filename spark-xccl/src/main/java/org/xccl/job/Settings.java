@@ -53,6 +53,12 @@ record Settings(
     return new Settings(changed, checkpointDir, profile, listener);
   }
 
+  Settings without(Setting<?> setting) {
+    Map<String, Object> rest = new HashMap<>(values);
+    rest.remove(setting.key());
+    return new Settings(rest, checkpointDir, profile, listener);
+  }
+
   Settings withCheckpointDir(String path) {
     return new Settings(values, path, profile, listener);
   }

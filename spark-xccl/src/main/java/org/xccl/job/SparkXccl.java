@@ -1,6 +1,7 @@
 package org.xccl.job;
 
 import java.util.Map;
+import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
@@ -32,6 +33,14 @@ public final class SparkXccl {
   /** Concatenates the vectors in the RDD's order. Their lengths may differ. */
   public static double[] allGather(JavaRDD<double[]> vectors) {
     return Concatenation.of(over(vectors));
+  }
+
+  /**
+   * Closes the communicators that executors keep between jobs, which frees their device memory now
+   * and not after {@code spark.xccl.keepAlive}. It runs a job with a rank wherever one can be.
+   */
+  public static void releaseCommunicators(SparkContext context) {
+    Shelf.releaseEverywhere(Checks.notNull(context, "context"));
   }
 
   /** Starts a job that runs your function on every rank. */

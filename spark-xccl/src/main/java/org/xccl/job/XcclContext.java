@@ -83,6 +83,8 @@ public final class XcclContext {
         .forEach(
             (key, value) ->
                 copy.put(key, Checks.notNull(value, "The metric " + key).doubleValue()));
-    driver.report(new Progress(comm.rank(), attempt, step, Collections.unmodifiableMap(copy)));
+    driver.deliver(
+        new Event.Reported(
+            new Progress(comm.rank(), attempt, step, Collections.unmodifiableMap(copy))));
   }
 }

@@ -61,6 +61,11 @@ public final class XcclJob<T> {
     return new XcclJob<>(data, settings.withCheckpointDir(Checks.notNull(path, "checkpointDir")));
   }
 
+  /** A folder, on any Hadoop file system, in which to write a trace of each rank's collectives. */
+  public XcclJob<T> timeline(String folder) {
+    return with(Setting.TIMELINE, Checks.notNull(folder, "timeline"));
+  }
+
   /** The resources of each rank's task, in place of those that the library would ask for. */
   public XcclJob<T> resources(ResourceProfile profile) {
     return new XcclJob<>(data, settings.withProfile(Checks.notNull(profile, "profile")));

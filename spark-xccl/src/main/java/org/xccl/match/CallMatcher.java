@@ -49,6 +49,9 @@ public final class CallMatcher implements Agreement, Watch.Chore {
   /** How many collectives have been announced. */
   private long collectives;
 
+  /** How many of them came before the present lease. Messages count calls from there. */
+  private long earlier;
+
   // The collective being matched, or the last one.
   private final Header current = new Header();
   private int round;
@@ -113,12 +116,21 @@ public final class CallMatcher implements Agreement, Watch.Chore {
     }
   }
 
+  /** Announces the start or end of a lease. Every earlier call must have settled. */
+  public void announceBoundary() {
+    current.describeBoundary(collectives++);
+    startCollective();
+  }
+
   @Override
   public boolean await() {
     advance();
     watch.progressed();
     while (!isSettled()) {
       watch.idle(null);
+    }
+    if (current.isBoundary()) {
+      earlier = collectives;
     }
     return current.vote();
   }
@@ -288,7 +300,7 @@ public final class CallMatcher implements Agreement, Watch.Chore {
   }
 
   private XcclException mismatch(Header mine, Correspondent peer, Header theirs) {
-    String which = mine.isCollective() ? "call " + (mine.index() + 1) : "a message";
+    String which = mine.isCollective() ? "call " + numberOf(mine) : "a message";
     return lifeline.fail(
         Failure.Kind.MISMATCH,
         "Ranks disagree on " + which + ": " + sides(mine, peer.peer(), peer, theirs),
@@ -296,9 +308,17 @@ public final class CallMatcher implements Agreement, Watch.Chore {
   }
 
   private String sides(Header mine, int myPeer, Correspondent other, Header theirs) {
-    String me = lifeline.name() + " called " + mine.spell(myPeer);
-    String them = lifeline.nameOf(other.peer()) + " called " + theirs.spell(mesh.rank());
+    String me = lifeline.name() + deed(mine, myPeer);
+    String them = lifeline.nameOf(other.peer()) + deed(theirs, mesh.rank());
     return (mesh.rank() < other.peer() ? me + ", " + them : them + ", " + me) + ".";
+  }
+
+  private static String deed(Header header, int peer) {
+    return header.isBoundary() ? " finished" : " called " + header.spell(peer);
+  }
+
+  private long numberOf(Header header) {
+    return header.index() + 1 - earlier;
   }
 
   /** What this rank is doing. Other threads call it, so it may be a moment out of date. */
@@ -308,11 +328,13 @@ public final class CallMatcher implements Agreement, Watch.Chore {
     if (waiting && transfer != null) {
       return "in " + transfer.header.spell(transfer.with.peer());
     }
-    if (waiting && collectives > 0) {
-      return "in call " + (current.index() + 1) + ", " + current.spell(0);
+    if (waiting && collectives > earlier) {
+      return current.isBoundary()
+          ? "waiting for all ranks to start or finish"
+          : "in call " + numberOf(current) + ", " + current.spell(0);
     }
-    return collectives == 0
+    return collectives == earlier
         ? "yet to make its first collective call"
-        : "busy elsewhere since call " + collectives;
+        : "busy elsewhere since call " + (collectives - earlier);
   }
 }

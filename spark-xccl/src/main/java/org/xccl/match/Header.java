@@ -23,6 +23,7 @@ import org.xccl.spi.Transfer;
 final class Header {
   static final int BYTES = 4 * Long.BYTES;
 
+  private static final int BOUNDARY = 0x7f;
   private static final int SEND = 0x80;
   private static final int RECV = 0x81;
   private static final int PROBE = 0x82;
@@ -60,6 +61,15 @@ final class Header {
         digest);
     words[0] |= vote ? VOTE : 0;
     return this;
+  }
+
+  /** The start or end of a lease, which is compared like a collective. */
+  void describeBoundary(long index) {
+    set(BOUNDARY, 0, 0, index, 0, 0);
+  }
+
+  boolean isBoundary() {
+    return kind() == BOUNDARY;
   }
 
   private Header set(int kind, int typeAndOp, int root, long index, long count, long digest) {

@@ -148,6 +148,11 @@ public final class Lifeline {
     onFailure = listener;
   }
 
+  /** Whether nothing has failed and every rank is still there. */
+  public boolean isWhole() {
+    return failure.get() == null && left.isEmpty() && !hubGone;
+  }
+
   public @Nullable Failure failure() {
     return failure.get();
   }

@@ -22,6 +22,7 @@ import org.xccl.memory.SharedFile;
 public final class Mesh {
   private final int rank;
   private final int size;
+  private final boolean encrypted;
   private final Lifeline lifeline;
   private final Watch watch;
   private final EventLoop loop;
@@ -41,6 +42,7 @@ public final class Mesh {
   private Mesh(Ticket ticket, int size, int rank, CommunicatorOptions options) throws IOException {
     this.rank = rank;
     this.size = size;
+    encrypted = ticket.secret().encrypts();
     String name = "rank " + rank + options.label().map(label -> " (" + label + ")").orElse("");
     lifeline = new Lifeline(rank, name);
     watch = new Watch(lifeline, options.startTimeout(), options.cancelled());
@@ -246,6 +248,11 @@ public final class Mesh {
 
   public int size() {
     return size;
+  }
+
+  /** Whether the TCP links use TLS. */
+  public boolean isEncrypted() {
+    return encrypted;
   }
 
   public List<Card> cards() {

@@ -40,6 +40,7 @@ public final class Watch {
   private long started;
   private long idleSince;
   private long lastPatrol;
+  private long waitedNanos;
 
   Watch(Lifeline lifeline, Duration timeout, BooleanSupplier cancelled) {
     this.lifeline = lifeline;
@@ -79,6 +80,11 @@ public final class Watch {
       throw lifeline.fail(
           Failure.Kind.ABORTED, "The task of " + lifeline.name() + " was killed.", null);
     }
+  }
+
+  /** All the time so far that this rank has spent idle, beyond the first microseconds of a wait. */
+  public long waitedNanos() {
+    return waitedNanos;
   }
 
   public void progressed() {
@@ -127,6 +133,7 @@ public final class Watch {
     } else {
       LockSupport.parkNanos(Math.min(idleNanos / 16, LONGEST_SLEEP_NANOS));
     }
+    waitedNanos += System.nanoTime() - now;
   }
 
   /** Makes the checks that are too slow for every turn, for a wait that began at {@code since}. */

@@ -119,6 +119,13 @@ public final class Call {
     return count * type.bytes();
   }
 
+  /** The size of the larger buffer, or of all the transfers. */
+  public long volume() {
+    return operation.isPairwise()
+        ? transfers.stream().mapToLong(transfer -> transfer.memory().bytes()).sum()
+        : Math.max(bytes(), Math.max(send.bytes(), recv.bytes()));
+  }
+
   public Memory send() {
     return send;
   }

@@ -54,6 +54,11 @@ public interface Engine {
     return false;
   }
 
+  /** Readies the calling thread for work on the device, and frees what closed buffers held. */
+  default void adoptThread() {
+    var unused = isBusy();
+  }
+
   /** Waits for every deferred call. */
   default void drain() {}
 

@@ -35,7 +35,8 @@ public final class ScalaBridge {
   }
 
   /** Calls a method that returns a {@code Seq}. */
-  static <T> List<T> callForSeq(Object target, String name, Class<?>[] types, Object... arguments) {
+  public static <T> List<T> callForSeq(
+      Object target, String name, Class<?>[] types, Object... arguments) {
     try {
       return toList(target.getClass().getMethod(name, types).invoke(target, arguments));
     } catch (InvocationTargetException e) {

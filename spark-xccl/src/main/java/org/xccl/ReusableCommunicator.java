@@ -1,0 +1,94 @@
+package org.xccl;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One rank's end of a communicator that serves one piece of work after another, so that joining is
+ * paid for once. Each piece gets a {@link Communicator} on lease, and sees nothing of the last one:
+ * no buffer, stream, message or setting. One thread at a time uses it.
+ *
+ * @see Backend#initReusable
+ */
+public final class ReusableCommunicator implements AutoCloseable {
+  private static final CommunicatorOptions IDLE = CommunicatorOptions.defaults();
+
+  private final Backend backend;
+  private final Membership member;
+  private final Session owner;
+  private @Nullable Session lease;
+  private CommunicatorOptions terms = IDLE;
+
+  ReusableCommunicator(Backend backend, Membership member) {
+    this.backend = backend;
+    this.member = member;
+    this.owner = new Session(member, true);
+  }
+
+  public int rank() {
+    return member.mesh().rank();
+  }
+
+  /**
+   * Starts a lease, and returns once every rank has. Closing the result only ends its use.
+   *
+   * @param options the timeout, cancellation and listener of this lease; the rest stay as they were
+   */
+  public Communicator lend(CommunicatorOptions options) {
+    Arguments.check(lease == null, "The last lease has not been taken back.");
+    terms = Arguments.notNull(options, "options");
+    owner.meet(
+        "start",
+        options.withTimeout(Collections.max(List.of(options.timeout(), options.startTimeout()))));
+    lease = new Session(member, false).open(options);
+    return new Communicator(backend, lease);
+  }
+
+  /**
+   * Frees what the lease allocated, and returns once every rank has done so. It has no deadline,
+   * since a rank may work for long after its last call.
+   *
+   * @throws XcclException if the communicator has failed, or another rank still makes calls
+   */
+  public void takeBack() {
+    Arguments.check(lease != null, "Nothing is on lease.");
+    endLease();
+    owner.meet("finish", terms.withTimeout(Duration.ofNanos(Long.MAX_VALUE)));
+    terms = IDLE;
+    owner.limit(IDLE); // lets go of the lease's callbacks
+  }
+
+  /** Whether it can be lent: nothing has failed, and no rank has closed its end. */
+  public boolean isClean() {
+    return lease == null && !owner.isClosed() && member.mesh().lifeline().isWhole();
+  }
+
+  /** Fails it on every rank with this cause, and closes it. */
+  public void abandon(Throwable cause) {
+    owner.abort(Arguments.notNull(cause, "cause"));
+    try {
+      close();
+    } catch (XcclException expected) {
+      // It reports the abort, for calls that were still on streams.
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      endLease();
+    } finally {
+      owner.close();
+    }
+  }
+
+  private void endLease() {
+    Session ending = lease;
+    lease = null;
+    if (ending != null) {
+      ending.close();
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package org.xccl.job;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SequenceWriter;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.SparkContext;
+import org.slf4j.LoggerFactory;
+import org.xccl.job.internals.ScalaBridge;
+
+/**
+ * On the driver: writes one attempt's calls as they arrive, in the Chrome trace format. A rank is a
+ * process there.
+ */
+final class Timeline implements AutoCloseable {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  /** One call, in nanoseconds from the start of the ranks' functions. */
+  record Span(String method, long bytes, long start, long nanos, long waitingNanos)
+      implements Serializable {}
+
+  private final Path file;
+  private final SequenceWriter events;
+
+  Timeline(SparkContext context, String folder) {
+    // Like a job's id, a new RDD's is unique in the application and grows.
+    file =
+        new Path(
+            folder,
+            context.applicationId()
+                + "-"
+                + context.emptyRDD(ScalaBridge.anyTag()).id()
+                + ".trace.json");
+    try {
+      events =
+          JSON.writer()
+              .writeValuesAsArray(
+                  (OutputStream) file.getFileSystem(context.hadoopConfiguration()).create(file));
+    } catch (IOException e) {
+      throw new XcclJobException(
+          "The timeline cannot be written to " + folder + ": " + e.getMessage(),
+          e,
+          XcclJobException.Outlook.HOPELESS);
+    }
+  }
+
+  void name(int rank, String name) {
+    attempt(
+        () ->
+            events.write(
+                Map.of(
+                    "ph", "M", "name", "process_name", "pid", rank, "args", Map.of("name", name))));
+  }
+
+  void add(int rank, List<Span> spans) {
+    attempt(
+        () ->
+            events.writeAll(
+                spans.stream()
+                    .map(
+                        span ->
+                            Map.of(
+                                "ph",
+                                "X",
+                                "name",
+                                span.method,
+                                "pid",
+                                rank,
+                                "tid",
+                                rank,
+                                "ts",
+                                span.start / 1e3,
+                                "dur",
+                                span.nanos / 1e3,
+                                "args",
+                                Map.of("bytes", span.bytes, "waiting_us", span.waitingNanos / 1e3)))
+                    .toList()));
+  }
+
+  @Override
+  public void close() {
+    attempt(events::close);
+  }
+
+  private interface Write {
+    void run() throws IOException;
+  }
+
+  /** A job's result is worth more than its trace. */
+  private void attempt(Write write) {
+    try {
+      write.run();
+    } catch (IOException e) {
+      LoggerFactory.getLogger(Timeline.class)
+          .warn("The timeline {} is incomplete: {}", file, e.toString());
+    }
+  }
+}
