@@ -29,6 +29,16 @@ public final class Backend {
     return name;
   }
 
+  /**
+   * Its name, with the versions of its libraries and the devices that this process sees.
+   *
+   * @throws XcclException if this process could not run a rank
+   */
+  public String describe() {
+    driver.checkUsable();
+    return name + driver.details().map(details -> " (" + details + ")").orElse("");
+  }
+
   /** How many bytes {@link UniqueId#toBytes} gives for this backend's ids. */
   public int uniqueIdSize() {
     return UniqueId.size(driver.idBytes());

@@ -25,6 +25,7 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaFutureAction;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.Function0;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -77,7 +78,7 @@ final class Launch {
 
   /** Returns each rank's bytes, in rank order. */
   @SuppressWarnings("try") // the timeline is used through its field
-  List<byte[]> run(Function<String, RankTask<?>> task) {
+  List<byte[]> run(Function<String, Function0<Tuple2<Integer, byte[]>>> task) {
     if (context.isLocal()) {
       FastAllGather.makeTimerDaemon();
     }
@@ -106,7 +107,8 @@ final class Launch {
     }
   }
 
-  private JavaFutureAction<List<Tuple2<Integer, byte[]>>> submit(RankTask<?> task) {
+  private JavaFutureAction<List<Tuple2<Integer, byte[]>>> submit(
+      Function0<Tuple2<Integer, byte[]>> task) {
     try {
       JavaRDD<Tuple2<Integer, byte[]>> stage =
           ScalaBridge.barrierStage(

@@ -1,6 +1,7 @@
 package org.xccl.spi;
 
 import java.lang.reflect.InvocationTargetException;
+import java.util.Optional;
 import org.xccl.CommunicatorOptions;
 import org.xccl.XcclException;
 import org.xccl.mesh.Mesh;
@@ -28,6 +29,11 @@ public interface Driver {
 
   /** Throws if this process cannot run a rank, before it waits for the others. */
   void checkUsable();
+
+  /** Versions and devices, for people. It comes after {@link #checkUsable}. */
+  default Optional<String> details() {
+    return Optional.empty();
+  }
 
   /** Joins, on every rank at once. Every wait goes through the mesh's watch. */
   Engine join(Mesh mesh, byte[] id, CommunicatorOptions options, Agreement agreement);

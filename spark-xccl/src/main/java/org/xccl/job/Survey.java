@@ -1,0 +1,93 @@
+package org.xccl.job;
+
+import java.io.File;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.SerializationUtils;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.resource.ResourceInformation;
+import org.xccl.Backend;
+import org.xccl.XcclException;
+import scala.Tuple2;
+
+/**
+ * Asks every executor about itself, with no communicator, so that it works where joining does not.
+ */
+final class Survey {
+  private Survey() {}
+
+  static List<PreflightReport.Executor> of(SparkContext context, Settings settings) {
+    Placement everywhere =
+        Placement.choose(
+            context,
+            Settings.of(new SparkConf(false), Map.of())
+                .with(Setting.BACKEND, "cpu")
+                .with(Setting.START_TIMEOUT, settings.startTimeout()),
+            Optional.empty());
+    String backend = Placement.choose(context, settings, Optional.empty()).backend();
+    List<PreflightReport.Executor> bySlot =
+        new Launch("preflight", context, everywhere, settings, state -> {})
+                .run(mailbox -> () -> new Tuple2<>(0, SerializationUtils.serialize(look(backend))))
+                .stream()
+                .map(
+                    bytes ->
+                        Results.<PreflightReport.Executor>read(
+                            SparkEnv.get().closureSerializer(), bytes))
+                .toList();
+    return bySlot.stream()
+        .collect(
+            Collectors.toMap(
+                PreflightReport.Executor::id, slot -> slot, Survey::merge, TreeMap::new))
+        .values()
+        .stream()
+        .toList();
+  }
+
+  private static PreflightReport.Executor look(String backend) {
+    Seat seat = Seat.own();
+    ResourceInformation gpus = TaskContext.get().resourcesJMap().get(Placement.GPU);
+    String address = "unknown";
+    String description = backend + " unusable";
+    String problem = null;
+    try {
+      address = InetAddress.getByName(seat.host()).getHostAddress();
+      description = Backend.named(backend).describe();
+    } catch (UnknownHostException e) {
+      problem =
+          "Its own host name does not resolve. Set SPARK_LOCAL_IP or SPARK_LOCAL_HOSTNAME there.";
+    } catch (XcclException | IllegalArgumentException e) {
+      problem = e.getMessage();
+    }
+    return new PreflightReport.Executor(
+        seat.executor(),
+        seat.host(),
+        address,
+        1,
+        new File("/dev/shm").getUsableSpace(),
+        gpus == null ? List.of() : List.of(gpus.addresses()),
+        description,
+        problem);
+  }
+
+  private static PreflightReport.Executor merge(
+      PreflightReport.Executor a, PreflightReport.Executor b) {
+    return new PreflightReport.Executor(
+        a.id(),
+        a.host(),
+        a.address(),
+        a.slots() + b.slots(),
+        a.sharedMemoryBytes(),
+        Stream.concat(a.gpus().stream(), b.gpus().stream()).distinct().sorted().toList(),
+        a.backend(),
+        a.problem());
+  }
+}
