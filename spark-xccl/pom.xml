@@ -68,10 +68,7 @@
               <mainClass>org.xccl.job.Preflight</mainClass>
               <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
             </manifest>
-            <manifestEntries>
-              <Automatic-Module-Name>org.xccl</Automatic-Module-Name>
-            </manifestEntries>
-          </archive>
+            </archive>
         </configuration>
       </plugin>
       <!-- The published POM has no parent and no dependency: users bring their own Spark. -->
