@@ -5,8 +5,8 @@ import java.util.stream.IntStream;
 
 /** The least and the most that each number of a linear model may be, by its index. */
 record Bounds(IntToDoubleFunction lower, IntToDoubleFunction upper) {
-  boolean limitsIntercepts(LinearShape shape) {
-    return IntStream.range(shape.intercept(0), shape.intercept(shape.outputs()))
+  boolean limitsAny(int from, int to) {
+    return IntStream.range(from, to)
         .anyMatch(
             index ->
                 lower.applyAsDouble(index) > Double.NEGATIVE_INFINITY

@@ -2,6 +2,8 @@ package org.xccl.ml;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The latest steps and their changes of gradient, from which L-BFGS infers the inverse Hessian. */
 final class Curvature {
@@ -22,13 +24,20 @@ final class Curvature {
   private final Slice slice;
   private final int capacity;
 
+  /** Multiplies by a first guess at the inverse Hessian; without one, the identity serves. */
+  private final @Nullable Consumer<double[]> guess;
+
+  private final double[] guessed;
+
   /** The first {@code used} count, oldest first. The others only save allocating. */
   private final List<Pair> pairs = new ArrayList<>();
 
   private int used;
 
   /** More pairs save passes over the data, and cost little while there are few variables. */
-  Curvature(Slice slice, int variables) {
+  Curvature(Slice slice, int variables, @Nullable Consumer<double[]> guess) {
+    this.guess = guess;
+    guessed = new double[guess == null ? 0 : slice.length];
     this.slice = slice;
     capacity = Math.max(10, Math.min(50, (1 << 19) / Math.max(1, variables)));
   }
@@ -56,7 +65,11 @@ final class Curvature {
   void keepNext() {
     Pair pair = pairs.get(used);
     pair.product = slice.dot(pair.step, pair.change);
-    pair.scale = pair.product / slice.dot(pair.change, pair.change);
+    if (guess != null) {
+      System.arraycopy(pair.change, 0, guessed, 0, guessed.length);
+      guess.accept(guessed);
+    }
+    pair.scale = pair.product / slice.dot(pair.change, guess == null ? pair.change : guessed);
     if (pair.scale > 0 && Double.isFinite(pair.scale)) {
       used++;
     }
@@ -68,6 +81,9 @@ final class Curvature {
       Pair pair = pairs.get(i);
       pair.weight = slice.dot(pair.step, vector) / pair.product;
       Dense.addTo(vector, -pair.weight, pair.change);
+    }
+    if (guess != null) {
+      guess.accept(vector);
     }
     if (used > 0) {
       Dense.scale(vector, pairs.get(used - 1).scale);

@@ -37,11 +37,11 @@ final class Descent {
     }
   }
 
-  Descent(Slice slice, Terms terms, Objective objective, double[] start) {
+  Descent(Slice slice, Terms terms, Curvature curvature, Objective objective, double[] start) {
     this.slice = slice;
     this.terms = terms;
     this.objective = objective;
-    curvature = new Curvature(slice, start.length);
+    this.curvature = curvature;
     direction = new double[slice.length];
     slopes = new double[slice.length];
     trial = new Place(new double[slice.length]);
@@ -107,7 +107,7 @@ final class Descent {
   private boolean search() {
     findDirection();
     double slope = slice.dot(slopes, direction);
-    double size = curvature.isEmpty() ? 1 / steepness() : 1;
+    double size = curvature.isEmpty() ? 1 / Math.sqrt(-slope) : 1;
     double tooShort = 0;
     double tooLong = Double.POSITIVE_INFINITY;
     for (int i = 0; i < TRIALS && -slope * size > Math.ulp(here.value); i++) {

@@ -3,6 +3,7 @@ package org.xccl.ml;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
+import java.util.function.Consumer;
 import java.util.function.IntToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 import org.xccl.Communicator;
@@ -33,6 +34,7 @@ public final class Lbfgs {
   private @Nullable IntToDoubleFunction l2;
   private @Nullable IntToDoubleFunction lower;
   private @Nullable IntToDoubleFunction upper;
+  private @Nullable Consumer<double[]> guess;
   private Listener listener = (iteration, objective, point) -> {};
 
   /** Starts with 100 iterations, a tolerance of 1e-6, and neither penalties nor bounds. */
@@ -81,6 +83,11 @@ public final class Lbfgs {
     return this;
   }
 
+  /** For a narrow problem: multiplies a vector by a guess at the inverse Hessian, in place. */
+  void precondition(Consumer<double[]> multiply) {
+    guess = multiply;
+  }
+
   /** A collective. Every rank passes the same start, and gets the same result. */
   public Minimum minimize(Communicator comm, double[] start, Objective objective) {
     return resume(comm, new Minimum(start, new double[0]), objective);
@@ -90,7 +97,12 @@ public final class Lbfgs {
   Minimum resume(Communicator comm, Minimum earlier, Objective objective) {
     Slice slice = new Slice(comm, earlier.point().length);
     Descent descent =
-        new Descent(slice, new Terms(slice, l1, l2, lower, upper), objective, earlier.point());
+        new Descent(
+            slice,
+            new Terms(slice, l1, l2, lower, upper),
+            new Curvature(slice, earlier.point().length, guess),
+            objective,
+            earlier.point());
     if (!Double.isFinite(descent.value()) || !Double.isFinite(descent.steepness())) {
       throw new BadInput(
           "The objective and its gradient must be finite at the start, but are %s and %s long."

@@ -42,9 +42,12 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
   /** A collective. */
   Minimum solve(TrainingData data, Moments moments, Journal journal, Problem problem) {
     LinearShape shape = problem.shape;
+    int outputs = shape.outputs();
     Bounds bounds = problem.bounds;
     // Centring mixes the coefficients into the intercept, whose bounds would then be no box.
-    boolean centred = hasIntercept && (bounds == null || !bounds.limitsIntercepts(shape));
+    boolean centred =
+        hasIntercept
+            && (bounds == null || !bounds.limitsAny(shape.intercept(0), shape.intercept(outputs)));
     Standardised space = new Standardised(shape, moments, penalty, hasIntercept, centred);
     Lbfgs optimiser = optimiser();
     if (penalty.l1() > 0) {
@@ -57,6 +60,12 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
       optimiser.bounds(
           i -> space.variable(i, bounds.lower().applyAsDouble(i)),
           i -> space.variable(i, bounds.upper().applyAsDouble(i)));
+    }
+    // Coefficients that rest at a wall drop out of the Hessian, which the guess cannot follow.
+    boolean free =
+        penalty.l1() == 0 && (bounds == null || !bounds.limitsAny(0, shape.intercept(outputs)));
+    if (free && Whitening.pays(data, shape)) {
+      optimiser.precondition(new Whitening(data, moments, shape, this));
     }
     Minimum found =
         journal.minimize(

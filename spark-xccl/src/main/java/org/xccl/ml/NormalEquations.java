@@ -1,6 +1,5 @@
 package org.xccl.ml;
 
-import dev.ludovic.netlib.lapack.LAPACK;
 import java.util.Arrays;
 import org.netlib.util.intW;
 import org.xccl.Communicator;
@@ -57,7 +56,7 @@ final class NormalEquations {
     return Math.sqrt(moments.scatter(column) / data.weight());
   }
 
-  /** A collective. Only rank 0's result counts. */
+  /** A collective. Only rank 0's result has the inverse's diagonal. */
   RegressionResult solve(Journal journal) {
     Communicator comm = data.comm();
     double[] factor = penalty.l1() == 0 && comm.rank() == 0 ? factorise() : new double[0];
@@ -67,14 +66,16 @@ final class NormalEquations {
       Lbfgs optimiser =
           solver.optimiser().l1(j -> penalty.l1(scales[j])).l2(j -> penalty.l2(scales[j]));
       Minimum found = journal.minimize(comm, optimiser, new double[features], this::error);
-      return result(found.point(), found.objectiveHistory(), RegressionResult.noInverse());
+      return new RegressionResult(model(found.point(), found.objectiveHistory()), 1);
     }
     double[] solution = Arrays.copyOfRange(products, features * stride, stride * stride - 1);
-    if (comm.rank() != 0) {
-      return result(solution, new double[0], RegressionResult.noInverse());
+    double[] inverseDiagonal = {};
+    if (comm.rank() == 0) {
+      substitute(factor, solution);
+      inverseDiagonal = inverseDiagonal(factor);
     }
-    substitute(factor, solution);
-    return result(solution, new double[] {0}, inverseDiagonal(factor));
+    comm.broadcast(XcclBuffer.of(solution), 0);
+    return new RegressionResult(model(solution, new double[] {0}), 1, inverseDiagonal);
   }
 
   /** Half the mean squared error. Each rank takes some rows of the matrix. */
@@ -121,8 +122,7 @@ final class NormalEquations {
       substitute(factor, solved);
       diagonal[features] = (1 + Dense.dot(means, solved)) / data.weight();
     }
-    LAPACK lapack = Netlib.lapack();
-    lapack.dpotri("U", features, factor, stride, new intW(0));
+    Netlib.lapack().dpotri("U", features, factor, stride, new intW(0));
     for (int j = 0; j < features; j++) {
       diagonal[j] =
           scales[j] == 0
@@ -132,7 +132,7 @@ final class NormalEquations {
     return diagonal;
   }
 
-  private RegressionResult result(double[] solution, double[] history, double[] inverseDiagonal) {
+  private Minimum model(double[] solution, double[] history) {
     double[] model = new double[stride];
     double intercept = moments.mean(features);
     for (int j = 0; j < features; j++) {
@@ -140,6 +140,6 @@ final class NormalEquations {
       intercept -= model[j] * moments.mean(j);
     }
     model[features] = solver.hasIntercept() ? intercept : 0;
-    return RegressionResult.of(features, new Minimum(model, history), 1, inverseDiagonal);
+    return new Minimum(model, history);
   }
 }

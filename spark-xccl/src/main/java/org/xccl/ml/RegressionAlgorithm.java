@@ -7,13 +7,13 @@ package org.xccl.ml;
  * @param epsilon where Huber's loss turns from quadratic to linear
  */
 record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, double epsilon)
-    implements Fitting.Algorithm<RegressionResult> {
+    implements Fitting.Algorithm<RegressionResult.Measured> {
 
   /** Huber's scale must stay above 0. This is in multiples of the label's deviation. */
   private static final double LEAST_SCALE = 1e-12;
 
   @Override
-  public RegressionResult fit(TrainingData data, Journal journal) {
+  public RegressionResult.Measured fit(TrainingData data, Journal journal) {
     int features = data.features();
     boolean narrow = features <= NormalEquations.MAX_FEATURES;
     if (method.equals("normal") && !narrow) {
@@ -22,13 +22,19 @@ record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, do
               .formatted(NormalEquations.MAX_FEATURES, features));
     }
     Moments moments = new Moments(data);
+    boolean direct = !huber && narrow && !method.equals("l-bfgs");
+    return solve(data, moments, journal, direct).measure(data, moments, solver.hasIntercept());
+  }
+
+  private RegressionResult solve(
+      TrainingData data, Moments moments, Journal journal, boolean direct) {
+    int features = data.features();
     double mean = moments.mean(moments.label());
     if (moments.deviation(moments.label()) == 0) {
       if (solver.hasIntercept() || mean == 0) {
         double[] model = new double[features + 1];
         model[features] = mean;
-        return RegressionResult.of(
-            features, new Minimum(model, new double[] {0}), 1, RegressionResult.noInverse());
+        return new RegressionResult(new Minimum(model, new double[] {0}), 1);
       }
       if (!solver.penalty().isNone()) {
         throw new BadInput(
@@ -36,7 +42,7 @@ record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, do
                 + " regularized.");
       }
     }
-    return !huber && narrow && !method.equals("l-bfgs")
+    return direct
         ? new NormalEquations(data, moments, solver).solve(journal)
         : iterate(data, moments, journal);
   }
@@ -65,7 +71,6 @@ record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, do
     Penalty penalty = solver.penalty().times(huber ? unit * unit : 1 / unit);
     Minimum found = solver.with(penalty).solve(data, moments, journal, problem);
     Dense.scale(found.point(), unit);
-    return RegressionResult.of(
-        data.features(), found, huber ? found.point()[last] : 1, RegressionResult.noInverse());
+    return new RegressionResult(found, huber ? found.point()[last] : 1);
   }
 }

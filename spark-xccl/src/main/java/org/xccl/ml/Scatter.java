@@ -1,6 +1,7 @@
 package org.xccl.ml;
 
 import dev.ludovic.netlib.blas.BLAS;
+import java.util.Arrays;
 import org.xccl.ReduceOp;
 import org.xccl.ml.internals.Netlib;
 
@@ -29,17 +30,23 @@ final class Scatter {
     size = moments.label() + 1;
     sums = new double[BadInput.checkLength((long) size * size, "The covariance matrix")];
     means = new double[size];
-    java.util.Arrays.setAll(means, moments::mean);
+    Arrays.setAll(means, moments::mean);
     pending = new double[ROWS * size];
     sparseSums = new double[size];
   }
 
   /** A collective: the symmetric matrix, with one more row and column than there are features. */
   static double[] of(TrainingData data, Moments moments) {
+    return of(data, moments, 1);
+  }
+
+  /** The same, over only one in so many rows. */
+  static double[] of(TrainingData data, Moments moments, long every) {
     Scatter scatter = new Scatter(moments);
     for (Block block : data.blocks()) {
       boolean dense = block.density() >= WORTH_EXPANDING;
-      for (int row = 0; row < block.rows; row++) {
+      for (long at = Math.floorMod(-block.firstId, every); at < block.rows; at += every) {
+        int row = (int) at;
         if (block.weight(row) > 0 && dense) {
           scatter.addDense(block, row);
         } else if (block.weight(row) > 0) {

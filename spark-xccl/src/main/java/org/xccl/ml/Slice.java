@@ -30,13 +30,17 @@ final class Slice {
 
   Slice(Communicator comm, int variables) {
     this.comm = comm;
-    each = variables >= WIDE && comm.size() > 1 ? variables / comm.size() : 0;
+    each = isWide(variables) && comm.size() > 1 ? variables / comm.size() : 0;
     hasRest = each == 0 || comm.rank() == comm.size() - 1;
     rest = new double[variables - each * comm.size() + 1];
     first = each * comm.rank();
     length = hasRest ? variables - first : each;
     point = new double[variables];
     gradient = new double[variables];
+  }
+
+  static boolean isWide(int variables) {
+    return variables >= WIDE;
   }
 
   /** The whole point of the latest {@link #gather} or {@link #evaluate}. */

@@ -18,6 +18,7 @@ record TrainingData(
     Iterable<Block> blocks,
     long ownRows,
     int features,
+    long storedValues,
     long weightedRows,
     double weight,
     double squaredWeight,
@@ -26,11 +27,12 @@ record TrainingData(
   /** A collective. Every rank throws if there are no rows, or if their sizes differ. */
   static TrainingData of(Communicator comm, Iterable<Block> blocks, Input input) {
     long ownRows = 0;
-    double[] sums = new double[3];
+    double[] sums = new double[4];
     double[] maxima = new double[3];
     Arrays.fill(maxima, Double.NEGATIVE_INFINITY);
     for (Block block : blocks) {
       ownRows += block.rows;
+      sums[3] += block.values.length;
       maxima[0] = Math.max(maxima[0], block.features);
       maxima[1] = Math.max(maxima[1], -block.features);
       for (int row = 0; row < block.rows; row++) {
@@ -54,7 +56,15 @@ record TrainingData(
               .formatted(input.features(), (int) -maxima[1], (int) maxima[0]));
     }
     return new TrainingData(
-        comm, blocks, ownRows, (int) maxima[0], (long) sums[0], sums[1], sums[2], maxima[2]);
+        comm,
+        blocks,
+        ownRows,
+        (int) maxima[0],
+        (long) sums[3],
+        (long) sums[0],
+        sums[1],
+        sums[2],
+        maxima[2]);
   }
 
   void checkHasWeight() {

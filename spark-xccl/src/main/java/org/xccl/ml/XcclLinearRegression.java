@@ -41,14 +41,17 @@ public final class XcclLinearRegression extends LinearRegression implements Xccl
     RegressionAlgorithm algorithm =
         new RegressionAlgorithm(
             LinearSolver.of(this), getSolver(), getLoss().equals("huber"), getEpsilon());
-    RegressionResult result =
-        Fitting.of(this, listener).run(data, Input.of(this), RegressionResult.class, algorithm);
-    LinearSolution solution = result.solution();
+    RegressionResult.Measured measured =
+        Fitting.of(this, listener)
+            .run(data, Input.of(this), RegressionResult.Measured.class, algorithm);
+    RegressionResult result = measured.result();
+    LinearSolution solution = measured.solution();
     LinearRegressionModel model =
         Models.linear(uid(), solution.coefficients(), solution.intercept(), result.scale());
     Summaries.attach(
         copyValues(model, ParamMap.empty()),
         data,
+        measured.metrics(),
         result.inverseDiagonal(),
         solution.objectiveHistory());
     return model;

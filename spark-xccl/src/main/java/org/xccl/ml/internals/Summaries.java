@@ -2,6 +2,7 @@ package org.xccl.ml.internals;
 
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
+import java.util.Arrays;
 import org.apache.spark.ml.classification.BinaryLogisticRegressionTrainingSummaryImpl;
 import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.ml.classification.LinearSVCTrainingSummaryImpl;
@@ -9,6 +10,7 @@ import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.classification.LogisticRegressionTrainingSummaryImpl;
 import org.apache.spark.ml.clustering.KMeansModel;
 import org.apache.spark.ml.clustering.KMeansSummary;
+import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.param.shared.HasWeightCol;
 import org.apache.spark.ml.regression.LinearRegressionModel;
 import org.apache.spark.ml.regression.LinearRegressionTrainingSummary;
@@ -65,12 +67,22 @@ public final class Summaries {
     return model.isDefined(model.weightCol()) ? model.getWeightCol() : "weightCol";
   }
 
-  /**
-   * Older releases' constructor takes the model, and newer ones' what it needs from the model.
-   *
-   * @param inverseDiagonal for standard errors, or a single 0 if there are none
-   */
+  /** The inverse's diagonal gives the standard errors; a single 0 says that there are none. */
   public static void attach(
+      LinearRegressionModel model,
+      Dataset<?> data,
+      RegressionMetrics metrics,
+      double[] inverseDiagonal,
+      double[] history) {
+    LinearRegressionModel fitted = model.copy(ParamMap.empty());
+    model.setSummary(
+        Option.apply(
+            RegressionSummary.of(
+                metrics, history, () -> stockSummary(fitted, data, inverseDiagonal, history))));
+  }
+
+  /** Older releases' constructor takes the model, and newer ones' what it needs from the model. */
+  private static LinearRegressionTrainingSummary stockSummary(
       LinearRegressionModel model, Dataset<?> data, double[] inverseDiagonal, double[] history) {
     var found = model.findSummaryModelAndPredictionCol();
     Dataset<Row> predictions = found._1().transform(data);
@@ -78,7 +90,7 @@ public final class Summaries {
     String label = model.getLabelCol();
     String features = model.getFeaturesCol();
     double[] estimates =
-        java.util.Arrays.copyOf(
+        Arrays.copyOf(
             model.coefficients().toArray(),
             model.numFeatures() + (model.getFitIntercept() ? 1 : 0));
     if (model.getFitIntercept()) {
@@ -102,8 +114,7 @@ public final class Summaries {
               estimates
             };
     try {
-      model.setSummary(
-          Option.apply((LinearRegressionTrainingSummary) constructor.newInstance(arguments)));
+      return (LinearRegressionTrainingSummary) constructor.newInstance(arguments);
     } catch (InvocationTargetException e) {
       throw new XcclException("The training summary failed: " + e.getCause(), e.getCause());
     } catch (ReflectiveOperationException | IllegalArgumentException e) {
