@@ -1,0 +1,67 @@
+package org.xccl.it.ml;
+
+import static org.junit.jupiter.params.provider.Arguments.arguments;
+import static org.xccl.it.ml.Compare.assertClose;
+import static org.xccl.it.ml.Data.point;
+
+import java.util.Arrays;
+import java.util.stream.Stream;
+import org.apache.spark.ml.feature.PCA;
+import org.apache.spark.ml.feature.PCAModel;
+import org.apache.spark.ml.linalg.Vectors;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.xccl.it.TestCluster;
+import org.xccl.ml.XcclPCA;
+
+class PcaTest {
+  @RegisterExtension static final TestCluster SPARK = TestCluster.local(2);
+
+  static Stream<Arguments> cases() {
+    return Stream.of(
+        arguments(Data.wine(), 13),
+        arguments(Data.cancer(), 4),
+        arguments(Data.digits().mixed(), 10),
+        arguments(Data.random(500, 90, 6, 0), 5));
+  }
+
+  @ParameterizedTest
+  @MethodSource("cases")
+  void findsMllibsComponentsWithTheirSigns(Data data, int k) {
+    Dataset<Row> frame = data.on(SPARK);
+    PCAModel ours = new XcclPCA().setInputCol("features").setK(k).fit(frame);
+    PCAModel stock = new PCA().setInputCol("features").setK(k).fit(frame);
+    assertClose(ours.pc().toArray(), stock.pc().toArray(), 1e-6);
+    assertClose(ours.explainedVariance().toArray(), stock.explainedVariance().toArray(), 1e-9);
+  }
+
+  /** Spreading a few columns out among empty ones changes only the way that they are fitted. */
+  @ParameterizedTest
+  @ValueSource(ints = {12, 70})
+  void iteratesToTheSameComponentsWhenWide(int columns) {
+    int gap = 1000;
+    Data narrow = Data.random(300, columns, 6, 0);
+    Data wide =
+        narrow.map(
+            point -> {
+              var row = point.features().toSparse();
+              int[] spread = Arrays.stream(row.indices()).map(j -> j * gap).toArray();
+              return point.with(Vectors.sparse(columns * gap, spread, row.values()));
+            });
+    PCAModel ours = new XcclPCA().setInputCol("features").setK(4).fit(wide.on(SPARK));
+    PCAModel stock = new PCA().setInputCol("features").setK(4).fit(narrow.on(SPARK));
+    assertClose(ours.explainedVariance().toArray(), stock.explainedVariance().toArray(), 1e-9);
+    for (int k = 0; k < 4; k++) {
+      double cosine = 0;
+      for (int j = 0; j < columns; j++) {
+        cosine += ours.pc().apply(j * gap, k) * stock.pc().apply(j, k);
+      }
+      assertClose(Math.abs(cosine), 1, 1e-10);
+    }
+  }
+}
