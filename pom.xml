@@ -214,6 +214,8 @@
                 <SPARK_HOME>${project.build.directory}/spark</SPARK_HOME>
                 <SPARK_SCALA_VERSION>${scala.binary.version}</SPARK_SCALA_VERSION>
                 <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+                <!-- OpenBLAS's threaded LU, which MLlib's bounded fits call, overflows a Java stack. -->
+                <OPENBLAS_NUM_THREADS>1</OPENBLAS_NUM_THREADS>
               </environmentVariables>
               <systemPropertyVariables>
                 <xccl.test.classes>${integration.classes}</xccl.test.classes>
