@@ -64,14 +64,14 @@ class GpuPlacementTest {
       XcclJob<Integer> job = SparkXccl.over(cluster.numbers(100, 7));
 
       List<Seat> seats = seats(job);
-      assertThat(seats).extracting(Seat::address).containsExactlyInAnyOrderElementsOf(VISIBLE);
+      assertThat(seats).extracting(Seat::device).containsExactlyInAnyOrder(0, 1, 2, 3);
       assertThat(seats).extracting(Seat::sum).containsOnly(4950.0);
-      assertThat(seats).allMatch(seat -> seat.address.equals(VISIBLE.get(seat.device)));
 
-      assertThat(seats(job.ranks(3))).extracting(Seat::address).hasSize(3).doesNotHaveDuplicates();
+      assertThat(seats(job.ranks(3))).extracting(Seat::device).hasSize(3).doesNotHaveDuplicates();
 
       List<Seat> spread = seats(SparkXccl.over(cluster.numbers(100, 7)).ranksPerExecutor(1));
       assertThat(spread).extracting(Seat::executor).hasSize(2).doesNotHaveDuplicates();
+      assertThat(spread).allMatch(seat -> seat.address.equals(VISIBLE.get(seat.device)));
 
       List<Seat> chosen =
           seats(

@@ -2,12 +2,31 @@ package org.xccl.job;
 
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.spark.TaskContext;
+import org.apache.spark.resource.ResourceInformation;
 import org.jspecify.annotations.Nullable;
 import org.xccl.XcclException;
 
-/** Turns the address of Spark's {@code gpu} resource into a device of this process. */
+/**
+ * Finds a task's address in Spark's {@code gpu} resource, and turns it into a device of this
+ * process.
+ */
 final class GpuAddress {
   private GpuAddress() {}
+
+  /**
+   * The devices that a task may take: the one that Spark gave it, if any.
+   *
+   * @param pool the addresses to choose from instead; see {@link Placement#gpuPools}
+   */
+  static List<String> devicesFor(TaskContext task, @Nullable List<String> pool) {
+    ResourceInformation given = task.resourcesJMap().get(Placement.GPU);
+    Stream<String> addresses =
+        pool != null
+            ? pool.stream()
+            : given != null ? Stream.of(given.addresses()).limit(1) : Stream.empty();
+    return addresses.map(each -> toDevice(each, System.getenv("CUDA_VISIBLE_DEVICES"))).toList();
+  }
 
   /**
    * A UUID stands as it is. A number is usually the machine's own, as nvidia-smi prints it, whereas

@@ -7,12 +7,12 @@ import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
-import org.apache.spark.resource.ResourceInformation;
 import org.jspecify.annotations.Nullable;
 import org.xccl.Backend;
 import org.xccl.CommunicatorOptions;
@@ -23,7 +23,7 @@ record Joining(
     String application,
     String backend,
     int ranks,
-    List<String> localGpus,
+    Map<String, List<String>> gpuPools,
     Duration timeout,
     Duration startTimeout,
     Duration keepAlive,
@@ -45,7 +45,7 @@ record Joining(
         context.applicationId(),
         placement.backend(),
         placement.ranks(),
-        placement.localGpus(),
+        placement.gpuPools(),
         settings.timeout(),
         settings.startTimeout(),
         settings.valueOf(Setting.KEEP_ALIVE),
@@ -61,21 +61,14 @@ record Joining(
     return backend.equals("cpu");
   }
 
-  /** The communicator that this task needs. */
-  Shelf.Kind kindFor(TaskContext task) {
-    ResourceInformation gpus = task.resourcesJMap().get(Placement.GPU);
-    String address =
-        !localGpus.isEmpty()
-            ? localGpus.get(task.partitionId() % localGpus.size())
-            : gpus != null && gpus.addresses().length > 0 ? gpus.addresses()[0] : null;
-    return new Shelf.Kind(
-        application,
-        backend,
-        ranks,
-        address == null || isOnCpu()
-            ? ""
-            : GpuAddress.toDevice(address, System.getenv("CUDA_VISIBLE_DEVICES")),
-        wiring);
+  /** The communicators that would suit this task: one for each device that it may take. */
+  List<Shelf.Kind> kindsFor(TaskContext task) {
+    List<String> devices =
+        isOnCpu() ? List.of() : GpuAddress.devicesFor(task, gpuPools.get(Seat.own().executor()));
+    return (devices.isEmpty() ? List.of("") : devices)
+        .stream()
+            .map(device -> new Shelf.Kind(application, backend, ranks, device, wiring))
+            .toList();
   }
 
   /** Refuses a layout that the settings forbid. Every task comes to the same answer. */
@@ -115,8 +108,16 @@ record Joining(
     return Backend.named(backend).uniqueId(addressed(limits(task)).withTimeout(startTimeout));
   }
 
-  Shelf.End join(TaskContext task, UniqueId id, int rank) throws IOException {
-    Shelf.Kind kind = kindFor(task);
+  /** Where they have a choice of devices, an executor's tasks take them in turn. */
+  Shelf.End join(TaskContext task, List<Seat> seats, UniqueId id, int rank) throws IOException {
+    String executor = seats.get(task.partitionId()).executor();
+    long earlier =
+        seats.stream()
+            .limit(task.partitionId())
+            .filter(seat -> seat.executor().equals(executor))
+            .count();
+    List<Shelf.Kind> kinds = kindsFor(task);
+    Shelf.Kind kind = kinds.get((int) earlier % kinds.size());
     CommunicatorOptions options = addressed(limits(task));
     return new Shelf.End(
         kind,

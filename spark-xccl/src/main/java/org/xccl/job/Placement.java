@@ -19,10 +19,14 @@ import org.xccl.mesh.Durations;
 /**
  * Which backend a job uses, how many ranks it has, and what each rank's task asks Spark for.
  *
- * @param localGpus the driver's GPUs, which the ranks take in turn in local mode
+ * @param gpuPools by executor, the GPUs that its ranks take in turn, where Spark does not give each
+ *     task its own
  */
 record Placement(
-    String backend, int ranks, @Nullable ResourceProfile profile, List<String> localGpus) {
+    String backend,
+    int ranks,
+    @Nullable ResourceProfile profile,
+    Map<String, List<String>> gpuPools) {
   static final String GPU = "gpu";
 
   /** Spark never forgets a profile, so each is made once. */
@@ -103,7 +107,24 @@ record Placement(
               + ". Ask for fewer ranks, or give the application more "
               + (onGpus ? "GPUs." : "cores."));
     }
-    return new Placement(backend, ranks, profile, onGpus ? localGpus : List.of());
+    return new Placement(backend, ranks, profile, onGpus ? gpuPools(context, localGpus) : Map.of());
+  }
+
+  /**
+   * In local mode tasks get no resources. Spark 3.5 counts a task's whole GPU as one of the default
+   * fractions, and so gives an executor's tasks all the same one.
+   */
+  private static Map<String, List<String>> gpuPools(SparkContext context, List<String> localGpus) {
+    if (context.isLocal()) {
+      return Map.of(Scheduler.executors(context).get(0), localGpus);
+    }
+    return context.version().startsWith("3.") && tasksShareGpus(context.getConf())
+        ? Scheduler.addresses(context, GPU)
+        : Map.of();
+  }
+
+  private static boolean tasksShareGpus(SparkConf conf) {
+    return conf.getDouble("spark.task.resource.gpu.amount", 0) < 1;
   }
 
   private static int gpusPerExecutor(SparkContext context, Settings settings) {
@@ -120,7 +141,7 @@ record Placement(
   private static @Nullable ResourceProfile profileFor(
       SparkContext context, Cluster cluster, Settings settings, int gpus) {
     SparkConf conf = context.getConf();
-    boolean needsGpu = gpus > 0 && conf.getDouble("spark.task.resource.gpu.amount", 0) < 1;
+    boolean needsGpu = gpus > 0 && tasksShareGpus(conf);
     Optional<Integer> each = settings.get(Setting.RANKS_PER_EXECUTOR);
     if (context.isLocal() || (!needsGpu && each.isEmpty())) {
       return null;
@@ -130,8 +151,7 @@ record Placement(
         conf.getInt(
             "spark.executor.cores",
             Scheduler.slots(context, null) * taskCores / Math.max(1, cluster.executors()));
-    // Spark 3.5 counts a whole GPU as one of its fractions, so it is the cores that keep tasks
-    // apart.
+    // On Spark 3.5 it is only the cores that limit an executor to one rank for each GPU.
     int rankCores = Math.max(taskCores, cores / each.orElse(Math.max(1, gpus)));
     return PROFILES.computeIfAbsent(
         List.of(rankCores, Math.min(gpus, 1)),

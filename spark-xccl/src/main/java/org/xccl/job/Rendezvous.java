@@ -33,7 +33,7 @@ final class Rendezvous {
 
   /** Swaps seats in one {@code allGather}, so that every task reaches the same decisions. */
   List<Seat> meet(DriverLine driver) throws IOException {
-    end = Shelf.take(joining.kindFor(task)::equals).orElse(null);
+    end = Shelf.take(joining.kindsFor(task)::contains).orElse(null);
     Seat own = end == null ? fresh() : Seat.own().holding(end);
     driver.tell(new Event.Arrived(task.partitionId()));
     seats = swap(own);
@@ -45,7 +45,7 @@ final class Rendezvous {
   void join(int rank) throws IOException {
     // An unused id costs NCCL a socket and a thread, so a task that hoped to reuse has made none.
     UniqueId id = (seats.get(0).uniqueId().isEmpty() ? swap(fresh()) : seats).get(0).id();
-    end = joining.join(task, id, rank);
+    end = joining.join(task, seats, id, rank);
   }
 
   /** Returns once every rank is ready to start. */
@@ -73,8 +73,8 @@ final class Rendezvous {
       end.comm().close();
       end = null;
     }
-    String device = joining.kindFor(task).device();
-    Shelf.release(kind -> kind.device().equals(device));
+    List<String> devices = joining.kindsFor(task).stream().map(Shelf.Kind::device).toList();
+    Shelf.release(kind -> devices.contains(kind.device()));
     return task.partitionId() == 0 ? Seat.own().offering(joining.newId(task)) : Seat.own();
   }
 

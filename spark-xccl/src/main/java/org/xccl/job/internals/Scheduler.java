@@ -6,6 +6,7 @@ import java.util.TreeMap;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.resource.ResourceProfile;
+import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
 import org.apache.spark.status.api.v1.TaskData;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,20 @@ public final class Scheduler {
     return context.isLocal()
         ? List.of("driver")
         : ScalaBridge.callForSeq(context, "getExecutorIds", new Class<?>[0]);
+  }
+
+  /** The addresses of each executor's resource, busy or not. A task is told only its own. */
+  public static Map<String, List<String>> addresses(SparkContext context, String resource) {
+    Map<String, List<String>> addresses = new TreeMap<>();
+    if (context.schedulerBackend() instanceof CoarseGrainedSchedulerBackend backend) {
+      for (String executor : executors(context)) {
+        var found = backend.getExecutorAvailableResources(executor).get(resource);
+        if (found.isDefined()) {
+          addresses.put(executor, List.of(found.get().addresses()));
+        }
+      }
+    }
+    return addresses;
   }
 
   /** Where each task of a stage was sent, by index, as "executor 1, host-a". */
