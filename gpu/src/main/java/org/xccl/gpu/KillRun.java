@@ -31,14 +31,14 @@ record KillRun(double secondsToNotice, String error) implements Findings {
     }
   }
 
-  /** Between hosts NCCL may see the broken connection first, and then the error is its own. */
+  /** Over sockets NCCL may see the broken connection first, and then the error is its own. */
   private static String lossIn(Child survivor, Deadline deadline) {
     try {
       survivor.answer(deadline);
     } catch (Failed e) {
       String error = String.valueOf(e.getMessage());
       if (error.contains(XcclPeerLostException.class.getName())
-          || error.contains("remote process exited")) {
+          || error.contains("xccl_comm_async_error of the backend")) {
         return error;
       }
       throw e;

@@ -3,12 +3,16 @@ package org.xccl.gpu;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.jna.Function;
+import com.sun.jna.Native;
+import com.sun.jna.NativeLibrary;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.xccl.Backend;
+import org.xccl.Communicator;
 import org.xccl.ElementType;
 import org.xccl.XcclBuffer;
 import org.xccl.contract.ThreadRanks;
@@ -20,6 +24,8 @@ import org.xccl.contract.ThreadRanks;
 class PlantedBugTest {
   /** Timing decides whether the suite meets stale data first, or the doubles the misuse. */
   private static final String WRONG_DATA = "]: element ";
+
+  private static final int EFAULT = 14;
 
   /** Gives what the suite and the doubles complained of. */
   private static String complaintsAbout(String bug) throws IOException {
@@ -51,6 +57,36 @@ class PlantedBugTest {
   @Test
   void theWrongDevice() throws IOException {
     assertThat(complaintsAbout("wrong_device")).contains("Duplicate GPU");
+  }
+
+  @Test
+  void aLeak() {
+    new Sums().accept(Checkout.built("libbug_leak.so").toString());
+    assertThat(Doubles.live()).containsKey("memory");
+    Doubles.await(() -> Doubles.live().size() == 1);
+    Doubles.acceptLeaks();
+  }
+
+  @Test
+  void aUseAfterAbort() throws IOException {
+    Backend backend = Backend.named(Checkout.built("libbug_use_after_abort.so").toString());
+    ThreadRanks.run(backend, Doubles.ranks(1), Communicator::abort);
+    Doubles.await(() -> Doubles.live().isEmpty());
+    assertThat(Doubles.takeViolations()).contains("is no live communicator");
+  }
+
+  @Test
+  void theHostCannotReadDeviceMemory() {
+    ThreadRanks.run(
+        Backend.named("nccl"),
+        Doubles.ranks(1),
+        comm -> {
+          // The kernel reads it for us, and so answers with an error where we would crash.
+          long address = Sums.input(comm).address();
+          Function access = NativeLibrary.getProcess().getFunction("access");
+          assertThat(access.invokeInt(new Object[] {address, 0})).isEqualTo(-1);
+          assertThat(Native.getLastError()).isEqualTo(EFAULT);
+        });
   }
 
   @Test

@@ -20,6 +20,14 @@ final class NativeComm {
   /** The same for a destroy, which in NCCL lasts until the host's other ranks have closed too. */
   private static final Duration DESTROY_TIME = Duration.ofSeconds(2);
 
+  /**
+   * A device shows no progress until it is done, and a watch that fell asleep meanwhile would wake
+   * several per cent late. So it is roused often, until a sleep is small beside the wait.
+   */
+  private static final long AWAKE_NANOS = 50_000_000;
+
+  private static final long ROUSE_NANOS = 1_000_000;
+
   private static final System.Logger LOG = System.getLogger(NativeComm.class.getName());
 
   private final Plugin plugin;
@@ -119,9 +127,16 @@ final class NativeComm {
   /** The error is looked at last too: a kernel that fails also ends, leaving wrong data. */
   void awaitUntil(BooleanSupplier finished) {
     watch.progressed();
+    long start = System.nanoTime();
+    long roused = start;
     while (!finished.getAsBoolean()) {
       isInProgress();
       watch.idle(null);
+      long now = System.nanoTime();
+      if (now - start < AWAKE_NANOS && now - roused > ROUSE_NANOS) {
+        roused = now;
+        watch.progressed();
+      }
     }
     isInProgress();
   }
