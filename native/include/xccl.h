@@ -162,6 +162,9 @@ typedef struct XcclInterface {
                                     const void *src, size_t size);
   C_Status (*async_memory_copy_d2d)(const C_Device device, C_Stream stream, void *dst,
                                     const void *src, size_t size);
+
+  /* The versions of the library and its driver, and the devices' models, as one terminated line. */
+  C_Status (*describe)(char *text, size_t size);
 } XcclInterface;
 
 /* Fills the table, which arrives zeroed but for `size` and `version`. */

@@ -1,4 +1,5 @@
 /* The table's collectives, on libnccl. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -118,6 +119,14 @@ static C_Status recv_from(void *buf, size_t count, C_DataType type, size_t peer,
   return QUEUE(ncclRecv, comm, stream, buf, ELEMENTS(count, type), peer);
 }
 
+static C_Status describe(char *text, size_t size) {
+  int version = 0;
+  nccl.ncclGetVersion(&version);
+  size_t used =
+      snprintf(text, size, "NCCL %d.%d.%d, ", version / 10000, version / 100 % 100, version % 100);
+  return used < size ? describe_devices(text + used, size - used) : C_SUCCESS;
+}
+
 static C_Status load_nccl(void) {
   const char *path = nccl_path();
   void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -156,5 +165,6 @@ C_Status add_collectives(XcclInterface *table) {
   table->xccl_comm_abort = comm_abort;
   table->xccl_comm_async_error = comm_async_error;
   table->xccl_query_reduction = query_reduction;
+  table->describe = describe;
   return C_SUCCESS;
 }

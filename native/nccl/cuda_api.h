@@ -33,6 +33,8 @@ typedef struct CUuuid_st {
 #define CUDA_FUNCTIONS(X)                                                        \
   X(CUresult, cuInit, unsigned)                                                  \
   X(CUresult, cuGetErrorString, CUresult, const char **)                         \
+  X(CUresult, cuDriverGetVersion, int *)                                         \
+  X(CUresult, cuDeviceGetName, char *, int, CUdevice)                            \
   X(CUresult, cuDeviceGetCount, int *)                                           \
   X(CUresult, cuDeviceGet, CUdevice *, int)                                      \
   X(CUresult, cuDeviceGetUuid_v2, CUuuid *, CUdevice)                            \

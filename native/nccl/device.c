@@ -76,6 +76,21 @@ static C_Status get_device_uuid(const C_Device device, char *text, size_t size) 
   return C_SUCCESS;
 }
 
+C_Status describe_devices(char *text, size_t size) {
+  int version, count;
+  TRY(cuda.cuDriverGetVersion(&version));
+  TRY(cuda.cuDeviceGetCount(&count));
+  size_t used = snprintf(text, size, "driver for CUDA %d.%d", version / 1000, version % 1000 / 10);
+  for (int index = 0; index < count && used < size; index++) {
+    CUdevice handle;
+    char name[256];
+    TRY(cuda.cuDeviceGet(&handle, index));
+    TRY(cuda.cuDeviceGetName(name, sizeof name, handle));
+    used += snprintf(text + used, size - used, ", GPU %d: %s", index, name);
+  }
+  return C_SUCCESS;
+}
+
 static C_Status init_device(const C_Device device) {
   if (contexts[device->id]) return C_SUCCESS;
   CUdevice handle;

@@ -54,6 +54,7 @@ typedef struct {
 #define NCCL_FUNCTIONS(X)                                                                       \
   X(const char *, ncclGetErrorString, ncclResult_t)                                             \
   X(const char *, ncclGetLastError, ncclComm_t)                                                 \
+  X(ncclResult_t, ncclGetVersion, int *)                                                        \
   X(ncclResult_t, ncclGetUniqueId, ncclUniqueId *)                                              \
   X(ncclResult_t, ncclCommInitRankConfig, ncclComm_t *, int, ncclUniqueId, int, ncclConfig_t *) \
   X(ncclResult_t, ncclCommGetAsyncError, ncclComm_t, ncclResult_t *)                            \

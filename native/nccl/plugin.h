@@ -25,4 +25,7 @@ __attribute__((format(printf, 2, 3))) C_Status report(C_Status status, const cha
 C_Status add_collectives(XcclInterface *table);
 void add_device(XcclInterface *table);
 
+/* The driver's part of `describe`. */
+C_Status describe_devices(char *text, size_t size);
+
 #endif

@@ -15,11 +15,9 @@
 #include "api.h"
 
 #define DRIVER_FUNCTIONS(X) CUDA_FUNCTIONS(X) PEER_CUDA_FUNCTIONS(X)
-#define LIBRARY_FUNCTIONS(X) NCCL_FUNCTIONS(X) PEER_NCCL_FUNCTIONS(X)
-static struct { DRIVER_FUNCTIONS(DECLARE_POINTER) LIBRARY_FUNCTIONS(DECLARE_POINTER) } api;
+static struct { DRIVER_FUNCTIONS(DECLARE_POINTER) NCCL_FUNCTIONS(DECLARE_POINTER) } api;
 
 static int rank, ranks, blocking;
-static CUdevice device;
 static CUstream stream;
 static ncclComm_t comm;
 
@@ -49,16 +47,7 @@ static void load(void) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   DRIVER_FUNCTIONS(RESOLVE)
   library = dlopen(nccl_path(), RTLD_NOW);
-  LIBRARY_FUNCTIONS(RESOLVE)
-}
-
-static void describe(void) {
-  int nccl, driver;
-  char name[256];
-  NCCL(ncclGetVersion, &nccl);
-  CUDA(cuDriverGetVersion, &driver);
-  CUDA(cuDeviceGetName, name, sizeof name, device);
-  printf("= %d %d %s\n", nccl, driver, name);
+  NCCL_FUNCTIONS(RESOLVE)
 }
 
 static void make_id(void) {
@@ -144,6 +133,7 @@ int main(int count, char **arguments) {
   ranks = atoi(arguments[2]);
   blocking = atoi(arguments[4]);
   load();
+  CUdevice device;
   CUcontext context;
   CUDA(cuInit, 0);
   CUDA(cuDeviceGet, &device, atoi(arguments[3]));
@@ -153,9 +143,7 @@ int main(int count, char **arguments) {
   for (char line[512], word[512] = ""; fgets(line, sizeof line, stdin); fflush(stdout)) {
     size_t bytes;
     long calls;
-    if (!strcmp(line, "describe\n"))
-      describe();
-    else if (!strcmp(line, "id\n"))
+    if (!strcmp(line, "id\n"))
       make_id();
     else if (sscanf(line, "join %511s", word) == 1)
       join(word);

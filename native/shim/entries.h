@@ -42,6 +42,7 @@
   X(host_memory_deallocate, P(a), P(b), c)                \
   X(async_memory_copy_h2d, P(a), P(b), P(c), P(d), e)     \
   X(async_memory_copy_d2h, P(a), P(b), P(c), P(d), e)     \
-  X(async_memory_copy_d2d, P(a), P(b), P(c), P(d), e)
+  X(async_memory_copy_d2d, P(a), P(b), P(c), P(d), e)     \
+  X(describe, P(a), b)
 
 #endif

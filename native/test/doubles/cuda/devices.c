@@ -105,7 +105,7 @@ CUresult cuDriverGetVersion(int *version) {
 
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
   TRY(check_device(__func__, device));
-  snprintf(name, size, "test double, not a GPU");
+  snprintf(name, size, "test double");
   return CUDA_SUCCESS;
 }
 

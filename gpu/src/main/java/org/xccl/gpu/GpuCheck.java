@@ -63,7 +63,7 @@ public final class GpuCheck {
     Report report = new Report(reportFile, quick);
     Path peer = kit.resolve("nccl-peer");
     Layout each = Layout.oneEach(gpus);
-    if (report.run("host", "" + each, () -> Host.describe(each, peer, share(end, 10)))
+    if (report.run("host", "" + each, () -> Host.describe(each, share(end, 10)))
         == Outcome.FAILED) {
       return report.finish();
     }

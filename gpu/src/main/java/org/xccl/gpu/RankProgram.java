@@ -36,6 +36,9 @@ final class RankProgram {
   private Object run(List<String> words) {
     try {
       switch (words.get(0)) {
+        case "describe" -> {
+          return Backend.named(backend).describe();
+        }
         case "id" -> {
           return HexFormat.of()
               .formatHex(Backend.named(backend).uniqueId(ThreadRanks.loopback()).toBytes());

@@ -214,6 +214,13 @@ class DeviceTest {
   }
 
   @Test
+  void theBackendDescribesItsLibrariesAndDevices() {
+    assertThat(Backend.named("nccl").describe())
+        .matches(
+            "nccl .NCCL 2\\.\\d+\\.\\d+, driver for CUDA \\d+\\.\\d(, GPU \\d: test double){4}.");
+  }
+
+  @Test
   void aDeviceIsChosenByIndexOrUuid() {
     ThreadRanks.run(
         Backend.named("nccl"),

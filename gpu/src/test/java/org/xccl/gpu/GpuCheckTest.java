@@ -50,7 +50,7 @@ class GpuCheckTest {
             "benchmark, 2 ranks on one GPU",
             "contract, 1 rank",
             "contract, 2 ranks on one GPU");
-    assertThat(report.at("/steps/0/findings/gpus/0").asText()).contains("test double");
+    assertThat(report.at("/steps/0/findings/backend").asText()).contains("test double");
     assertThat(report.at("/steps/4/findings/rows"))
         .isNotEmpty()
         .allSatisfy(

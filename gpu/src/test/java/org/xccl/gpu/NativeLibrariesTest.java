@@ -42,7 +42,9 @@ class NativeLibrariesTest {
   @CsvSource({"x86_64,X86-64", "aarch64,AArch64"})
   void needAnOldGlibcAtMostAndExportOnlyTheirEntryPoints(String arch, String machine)
       throws Exception {
-    assumeTrue(System.getenv("CC") == null && System.getenv("CFLAGS") == null, "CC or CFLAGS has changed the build.");
+    assumeTrue(
+        System.getenv("CC") == null && System.getenv("CFLAGS") == null,
+        "CC or CFLAGS has changed the build.");
     String compiler = arch + "-linux-gnu-gcc";
     assumeTrue(Run.of(compiler, "--version").status() == 0, compiler + " is not installed.");
     for (String name : EXPORTS.keySet()) {

@@ -33,6 +33,7 @@ class SparkGpuTest {
     return new SparkConf()
         .setAppName("gpu test")
         .set("spark.ui.enabled", "false")
+        .set("spark.xccl.keepAlive", "0") // so that a job leaves nothing behind
         .set("spark.executor.extraClassPath", System.getProperty("xccl.test.classes"))
         .set(
             "spark.executor.extraJavaOptions",
@@ -48,6 +49,15 @@ class SparkGpuTest {
         .map(line -> line.split("=", 2))
         .forEach(pair -> conf.set(pair[0], pair[1]));
     return conf;
+  }
+
+  private static SparkConf local() {
+    return base()
+        .setMaster("local[8]")
+        .set("spark.driver.resource.gpu.amount", "4")
+        .set(
+            "spark.driver.resource.gpu.discoveryScript",
+            Checkout.file("conf/find-gpus").toString());
   }
 
   private static XcclJob<Integer> job(JavaSparkContext spark) {
@@ -66,7 +76,8 @@ class SparkGpuTest {
 
   @Test
   void executorsServeTheNextJobAfterEachKindOfFailure() {
-    try (JavaSparkContext spark = new JavaSparkContext(cluster(2))) {
+    try (JavaSparkContext spark =
+        new JavaSparkContext(cluster(2).set("spark.xccl.keepAlive", "10m"))) {
       List<Seat> first = seats(job(spark));
       assertThat(first).extracting(Seat::backend).containsExactly("nccl", "nccl");
       assertThat(first).extracting(Seat::device).doesNotHaveDuplicates();
@@ -93,6 +104,22 @@ class SparkGpuTest {
       Doubles.assertNothingLiveIn(first.get(0).process);
       Doubles.inject();
       assertThat(seats(job(spark).ranks(2))).contains(first.get(0)).doesNotContain(first.get(1));
+    }
+  }
+
+  @Test
+  void aKeptCommunicatorServesTheNextJobWithoutItsBuffersUntilItIsReleased() {
+    try (JavaSparkContext spark =
+        new JavaSparkContext(local().set("spark.xccl.keepAlive", "10m"))) {
+      List<Seat> first = seats(job(spark));
+      Map<String, Integer> kept = Doubles.live();
+      assertThat(kept).containsEntry("comms", 4);
+      Doubles.inject("ncclCommInitRankConfig * error");
+      for (int again = 0; again < 5; again++) {
+        assertThat(seats(job(spark))).isEqualTo(first);
+      }
+      assertThat(Doubles.live()).isEqualTo(kept);
+      SparkXccl.releaseCommunicators(spark.sc());
     }
   }
 
@@ -139,14 +166,7 @@ class SparkGpuTest {
 
   @Test
   void localModeGivesEachOfTheDriversGpusARank() {
-    SparkConf conf =
-        base()
-            .setMaster("local[8]")
-            .set("spark.driver.resource.gpu.amount", "4")
-            .set(
-                "spark.driver.resource.gpu.discoveryScript",
-                Checkout.file("conf/find-gpus").toString());
-    try (JavaSparkContext spark = new JavaSparkContext(conf)) {
+    try (JavaSparkContext spark = new JavaSparkContext(local())) {
       assertThat(seats(job(spark))).extracting(Seat::device).containsExactly(0, 1, 2, 3);
     }
   }

@@ -42,7 +42,8 @@ enum Entry {
   HOST_MEMORY_DEALLOCATE,
   ASYNC_MEMORY_COPY_H2D,
   ASYNC_MEMORY_COPY_D2H,
-  ASYNC_MEMORY_COPY_D2D;
+  ASYNC_MEMORY_COPY_D2D,
+  DESCRIBE;
 
   /** Its name in C. */
   String field() {

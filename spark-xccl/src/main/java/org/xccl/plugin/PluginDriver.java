@@ -4,6 +4,7 @@ import java.io.File;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.xccl.CommunicatorOptions;
 import org.xccl.XcclException;
 import org.xccl.mesh.Mesh;
@@ -69,6 +70,13 @@ public final class PluginDriver implements Driver {
       plugin.callIfPresent(Entry.INITIALIZE);
       initialized = true;
     }
+  }
+
+  @Override
+  public Optional<String> details() {
+    return plugin.has(Entry.DESCRIBE)
+        ? Optional.of(plugin.fetchText(Entry.DESCRIBE))
+        : Optional.empty();
   }
 
   @Override
