@@ -2,13 +2,20 @@ package org.xccl.examples;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 
 /** Runs the example that the first argument names. */
 public final class Examples {
-  private record Example(String name, String summary, Consumer<JavaSparkContext> body) {}
+  private record Example(
+      String name, String summary, BiConsumer<JavaSparkContext, List<String>> body) {
+    Example(String name, String summary, Consumer<JavaSparkContext> body) {
+      this(name, summary, (spark, arguments) -> body.accept(spark));
+    }
+  }
 
   private static final List<Example> ALL =
       List.of(
@@ -20,6 +27,10 @@ public final class Examples {
               "all-gather",
               "classifies by nearest neighbours among every rank's rows",
               NearestNeighbourExample::run),
+          new Example(
+              "pipeline",
+              "cross-validates an ML pipeline, on your own FILE if you name one",
+              PipelineExample::run),
           new Example(
               "device-gradients",
               "computes and all-reduces gradients in GPU memory, on a stream",
@@ -40,7 +51,7 @@ public final class Examples {
     SparkConf conf = new SparkConf().setAppName(name).setIfMissing("spark.ui.enabled", "false");
     System.out.println("Starting Spark on " + conf.get("spark.master"));
     try (JavaSparkContext spark = new JavaSparkContext(conf)) {
-      example.get().body.accept(spark);
+      example.get().body.accept(spark, Stream.of(args).skip(1).toList());
     }
   }
 }
