@@ -1,7 +1,13 @@
 package org.xccl.cpu;
 
+import java.util.Arrays;
+
 /** {@code FLOAT64}, and the parts of {@code COMPLEX128}. */
 final class DoubleKernel extends Kernel {
+  private static final double[] ZEROS = new double[TILE_BYTES / Double.BYTES];
+
+  private final double[] extremes = ZEROS.clone();
+  private final double[] nans = ZEROS.clone();
   private final double[] a;
   private final double[] b;
 
@@ -10,7 +16,7 @@ final class DoubleKernel extends Kernel {
   }
 
   private DoubleKernel(double[] a, double[] b) {
-    super(a, b, Double.BYTES);
+    super(a, b, Double.BYTES, Double.BYTES);
     this.a = a;
     this.b = b;
   }
@@ -32,14 +38,30 @@ final class DoubleKernel extends Kernel {
   @Override
   void max(int count) {
     for (int i = 0; i < count; i++) {
-      a[i] = Double.isNaN(a[i]) ? b[i] : Double.isNaN(b[i]) ? a[i] : Math.max(a[i], b[i]);
+      extremes[i] = Math.max(a[i], b[i]);
     }
+    keepExtremes(count);
   }
 
   @Override
   void min(int count) {
     for (int i = 0; i < count; i++) {
-      a[i] = Double.isNaN(a[i]) ? b[i] : Double.isNaN(b[i]) ? a[i] : Math.min(a[i], b[i]);
+      extremes[i] = Math.min(a[i], b[i]);
+    }
+    keepExtremes(count);
+  }
+
+  /** Ignoring NaN takes branches, so that is left until a tile is known to hold one. */
+  private void keepExtremes(int count) {
+    for (int i = 0; i < count; i++) {
+      nans[i] = Math.min(Math.abs(extremes[i]), 0);
+    }
+    if (Arrays.equals(nans, 0, count, ZEROS, 0, count)) {
+      System.arraycopy(extremes, 0, a, 0, count);
+      return;
+    }
+    for (int i = 0; i < count; i++) {
+      a[i] = Double.isNaN(a[i]) ? b[i] : Double.isNaN(b[i]) ? a[i] : extremes[i];
     }
   }
 

@@ -1,7 +1,13 @@
 package org.xccl.cpu;
 
+import java.util.Arrays;
+
 /** {@code FLOAT32}, and the parts of {@code COMPLEX64}. */
 final class FloatKernel extends Kernel {
+  private static final float[] ZEROS = new float[TILE_BYTES / Float.BYTES];
+
+  private final float[] extremes = ZEROS.clone();
+  private final float[] nans = ZEROS.clone();
   private final float[] a;
   private final float[] b;
 
@@ -10,7 +16,7 @@ final class FloatKernel extends Kernel {
   }
 
   FloatKernel(float[] a, float[] b) {
-    super(a, b, Float.BYTES);
+    super(a, b, Float.BYTES, Float.BYTES);
     this.a = a;
     this.b = b;
   }
@@ -32,14 +38,30 @@ final class FloatKernel extends Kernel {
   @Override
   void max(int count) {
     for (int i = 0; i < count; i++) {
-      a[i] = Float.isNaN(a[i]) ? b[i] : Float.isNaN(b[i]) ? a[i] : Math.max(a[i], b[i]);
+      extremes[i] = Math.max(a[i], b[i]);
     }
+    keepExtremes(count);
   }
 
   @Override
   void min(int count) {
     for (int i = 0; i < count; i++) {
-      a[i] = Float.isNaN(a[i]) ? b[i] : Float.isNaN(b[i]) ? a[i] : Math.min(a[i], b[i]);
+      extremes[i] = Math.min(a[i], b[i]);
+    }
+    keepExtremes(count);
+  }
+
+  /** Ignoring NaN takes branches, so that is left until a tile is known to hold one. */
+  private void keepExtremes(int count) {
+    for (int i = 0; i < count; i++) {
+      nans[i] = Math.min(Math.abs(extremes[i]), 0);
+    }
+    if (Arrays.equals(nans, 0, count, ZEROS, 0, count)) {
+      System.arraycopy(extremes, 0, a, 0, count);
+      return;
+    }
+    for (int i = 0; i < count; i++) {
+      a[i] = Float.isNaN(a[i]) ? b[i] : Float.isNaN(b[i]) ? a[i] : extremes[i];
     }
   }
 

@@ -1,73 +1,64 @@
 package org.xccl.cpu;
 
+import org.xccl.ReduceOp;
+
 /** Both 16-bit floats: widened, reduced as {@code float}, and rounded back. */
 final class HalfKernel extends Kernel {
-  private static final int ELEMENTS = TILE_BYTES / Short.BYTES;
+  private static final int WORDS = TILE_BYTES / Integer.BYTES;
 
-  private final short[] a;
-  private final short[] b;
-  private final boolean bfloat;
-  private final float[] wideA = new float[ELEMENTS];
-  private final float[] wideB = new float[ELEMENTS];
+  private final int[] a;
+  private final int[] b;
+  private final HalfTile halves;
+  private final float[] wideA = new float[WORDS];
+  private final float[] wideB = new float[WORDS];
   private final FloatKernel floats = new FloatKernel(wideA, wideB);
 
   HalfKernel(boolean bfloat) {
-    this(new short[ELEMENTS], new short[ELEMENTS], bfloat);
+    this(new int[WORDS], new int[WORDS], bfloat);
   }
 
-  private HalfKernel(short[] a, short[] b, boolean bfloat) {
-    super(a, b, Short.BYTES);
+  private HalfKernel(int[] a, int[] b, boolean bfloat) {
+    super(a, b, Integer.BYTES, Short.BYTES);
     this.a = a;
     this.b = b;
-    this.bfloat = bfloat;
+    this.halves = new HalfTile(bfloat);
   }
 
   @Override
   void sum(int count) {
-    widened(count).sum(count);
-    narrow(count);
+    inFloats(ReduceOp.SUM, count);
   }
 
   @Override
   void product(int count) {
-    widened(count).product(count);
-    narrow(count);
+    inFloats(ReduceOp.PRODUCT, count);
   }
 
   @Override
   void max(int count) {
-    widened(count).max(count);
-    narrow(count);
+    inFloats(ReduceOp.MAX, count);
   }
 
   @Override
   void min(int count) {
-    widened(count).min(count);
-    narrow(count);
+    inFloats(ReduceOp.MIN, count);
   }
 
   @Override
   void divide(int count, int divisor) {
-    widen(a, wideA, count);
-    floats.divide(count, divisor);
-    narrow(count);
-  }
-
-  private FloatKernel widened(int count) {
-    widen(a, wideA, count);
-    widen(b, wideB, count);
-    return floats;
-  }
-
-  private void widen(short[] halves, float[] wide, int count) {
-    for (int i = 0; i < count; i++) {
-      wide[i] = bfloat ? Halves.fromBfloat16(halves[i]) : Halves.fromFloat16(halves[i]);
+    for (int side = HalfTile.HIGH; side <= HalfTile.LOW; side += Short.SIZE) {
+      halves.widen(a, side, wideA, floats.result(), count);
+      floats.divide(count, divisor);
+      halves.narrow(wideA, floats.result(), a, side, count);
     }
   }
 
-  private void narrow(int count) {
-    for (int i = 0; i < count; i++) {
-      a[i] = bfloat ? Halves.toBfloat16(wideA[i]) : Halves.toFloat16(wideA[i]);
+  private void inFloats(ReduceOp op, int count) {
+    for (int side = HalfTile.HIGH; side <= HalfTile.LOW; side += Short.SIZE) {
+      halves.widen(a, side, wideA, floats.result(), count);
+      halves.widen(b, side, wideB, floats.operand(), count);
+      floats.apply(op, count);
+      halves.narrow(wideA, floats.result(), a, side, count);
     }
   }
 }

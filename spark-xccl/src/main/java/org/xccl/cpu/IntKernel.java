@@ -1,49 +1,80 @@
 package org.xccl.cpu;
 
-/** {@code INT32} and {@code UINT32}. */
+/**
+ * {@code BOOL} and the integers of up to 32 bits. Narrow ones are lanes of an {@code int}, since
+ * Java 17 cannot vectorise their comparison. An op takes one pass for each lane.
+ */
 final class IntKernel extends Kernel {
   private final int[] a;
   private final int[] b;
+  private final int bits;
 
   /** Flipping the top bit makes the signed order the unsigned one. */
   private final int flip;
 
-  IntKernel(boolean signed) {
-    this(new int[TILE_BYTES / Integer.BYTES], new int[TILE_BYTES / Integer.BYTES], signed);
+  /** The top bit of every lane. */
+  private final int tops;
+
+  IntKernel(int unit, boolean signed) {
+    this(new int[TILE_BYTES / Integer.BYTES], new int[TILE_BYTES / Integer.BYTES], unit, signed);
   }
 
-  private IntKernel(int[] a, int[] b, boolean signed) {
-    super(a, b, Integer.BYTES);
+  private IntKernel(int[] a, int[] b, int unit, boolean signed) {
+    super(a, b, Integer.BYTES, unit);
     this.a = a;
     this.b = b;
+    this.bits = unit * Byte.SIZE;
     this.flip = signed ? 0 : Integer.MIN_VALUE;
+    this.tops = unit == 1 ? 0x80808080 : unit == 2 ? 0x80008000 : 0x80000000;
   }
 
+  /** Adding without the top bits keeps a carry from reaching the next lane. */
   @Override
   void sum(int count) {
+    int rest = ~tops;
     for (int i = 0; i < count; i++) {
-      a[i] += b[i];
+      a[i] = ((a[i] & rest) + (b[i] & rest)) ^ ((a[i] ^ b[i]) & tops);
     }
   }
 
   @Override
   void product(int count) {
+    for (int low = 0; low < Integer.SIZE; low += bits) {
+      product(count, low, laneAt(Integer.SIZE - bits - low));
+    }
+  }
+
+  private void product(int count, int low, int lane) {
     for (int i = 0; i < count; i++) {
-      a[i] *= b[i];
+      a[i] ^= (a[i] ^ ((a[i] & lane) * (b[i] >>> low))) & lane;
     }
   }
 
   @Override
   void max(int count) {
-    for (int i = 0; i < count; i++) {
-      a[i] = Math.max(a[i] ^ flip, b[i] ^ flip) ^ flip;
+    greatest(count, flip);
+  }
+
+  /** Inverting every bit reverses the order. */
+  @Override
+  void min(int count) {
+    greatest(count, ~flip);
+  }
+
+  private void greatest(int count, int key) {
+    for (int up = 0; up < Integer.SIZE; up += bits) {
+      greatest(count, key, up, laneAt(up));
     }
   }
 
-  @Override
-  void min(int count) {
+  /** Compares one lane at the top of the word, where the bits below it only break ties. */
+  private void greatest(int count, int key, int up, int lane) {
     for (int i = 0; i < count; i++) {
-      a[i] = Math.min(a[i] ^ flip, b[i] ^ flip) ^ flip;
+      a[i] ^= (a[i] ^ ((Math.max((a[i] << up) ^ key, (b[i] << up) ^ key) ^ key) >>> up)) & lane;
     }
+  }
+
+  private int laneAt(int bitsAbove) {
+    return (-1 << (Integer.SIZE - bits)) >>> bitsAbove;
   }
 }

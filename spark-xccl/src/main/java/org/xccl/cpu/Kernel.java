@@ -1,13 +1,15 @@
 package org.xccl.cpu;
 
+import org.xccl.ReduceOp;
 import org.xccl.memory.Memory;
 
 /**
- * The ops for one Java element type, as {@code a[i] = a[i] op b[i]} over two small arrays.
+ * The ops for one kind of element, as {@code a[i] = a[i] op b[i]} over two small arrays.
  *
- * <p>Data is copied into these tiles and back because Java 17 vectorises only such loops: over
- * arrays, with one index from zero. The tiles stay in the first-level cache, so the copies cost far
- * less than scalar arithmetic would. Java has no generics over primitives, hence a class per type.
+ * <p>Data is copied into these tiles and back because Java 17 vectorises only such loops: short,
+ * free of branches, over arrays of one type, with one index from zero. The tiles stay in the
+ * first-level cache, so the copies cost far less than scalar arithmetic would. Java has no generics
+ * over primitives, hence a class per type.
  */
 abstract class Kernel {
   static final int TILE_BYTES = 4096;
@@ -15,11 +17,16 @@ abstract class Kernel {
   private final Memory result;
   private final Memory operand;
   private final int shift;
+  private final int unit;
 
-  Kernel(Object a, Object b, int unit) {
-    result = Memory.ofArray(a, unit);
-    operand = Memory.ofArray(b, unit);
-    shift = Integer.numberOfTrailingZeros(unit);
+  /**
+   * The arrays' words have {@code wordBytes}, and may each hold several elements of {@code unit}.
+   */
+  Kernel(Object a, Object b, int wordBytes, int unit) {
+    result = Memory.ofArray(a, wordBytes);
+    operand = Memory.ofArray(b, wordBytes);
+    shift = Integer.numberOfTrailingZeros(wordBytes);
+    this.unit = unit;
   }
 
   final Memory result() {
@@ -31,11 +38,23 @@ abstract class Kernel {
   }
 
   final int unit() {
-    return 1 << shift;
+    return unit;
   }
 
-  final int elements(int bytes) {
-    return bytes >> shift;
+  /**
+   * The count to pass to an op. What lies past the bytes in a last word is computed and ignored.
+   */
+  final int words(int bytes) {
+    return (bytes + (1 << shift) - 1) >> shift;
+  }
+
+  final void apply(ReduceOp op, int count) {
+    switch (op) {
+      case SUM, AVG -> sum(count);
+      case PRODUCT -> product(count);
+      case MAX -> max(count);
+      case MIN -> min(count);
+    }
   }
 
   abstract void sum(int count);

@@ -5,6 +5,8 @@ final class LongKernel extends Kernel {
   private final long[] a;
   private final long[] b;
 
+  private final long[] borrows = new long[TILE_BYTES / Long.BYTES];
+
   /** Flipping the top bit makes the signed order the unsigned one. */
   private final long flip;
 
@@ -13,10 +15,10 @@ final class LongKernel extends Kernel {
   }
 
   private LongKernel(long[] a, long[] b, boolean signed) {
-    super(a, b, Long.BYTES);
+    super(a, b, Long.BYTES, Long.BYTES);
     this.a = a;
     this.b = b;
-    this.flip = signed ? 0 : Long.MIN_VALUE;
+    this.flip = signed ? Long.MIN_VALUE : 0;
   }
 
   @Override
@@ -35,15 +37,28 @@ final class LongKernel extends Kernel {
 
   @Override
   void max(int count) {
-    for (int i = 0; i < count; i++) {
-      a[i] = Math.max(a[i] ^ flip, b[i] ^ flip) ^ flip;
-    }
+    greatest(count, flip);
   }
 
+  /** Inverting every bit reverses the order. */
   @Override
   void min(int count) {
+    greatest(count, ~flip);
+  }
+
+  /**
+   * Java 17 cannot vectorise Math.max on longs. The borrow out of a subtraction gives the unsigned
+   * order, here of the elements with {@code key} flipped.
+   */
+  private void greatest(int count, long key) {
     for (int i = 0; i < count; i++) {
-      a[i] = Math.min(a[i] ^ flip, b[i] ^ flip) ^ flip;
+      borrows[i] = (a[i] ^ key) - (b[i] ^ key);
+    }
+    for (int i = 0; i < count; i++) {
+      borrows[i] ^= (borrows[i] ^ b[i] ^ key) & (a[i] ^ b[i]);
+    }
+    for (int i = 0; i < count; i++) {
+      a[i] ^= (a[i] ^ b[i]) & (borrows[i] >> 63);
     }
   }
 }

@@ -29,9 +29,8 @@ final class Reducer {
 
   private static Kernel kernelFor(ElementType type) {
     return switch (type) {
-      case INT8, UINT8, BOOL -> new ByteKernel(type == ElementType.INT8);
-      case INT16, UINT16 -> new ShortKernel(type == ElementType.INT16);
-      case INT32, UINT32 -> new IntKernel(type == ElementType.INT32);
+      case INT8, INT16, INT32 -> new IntKernel(type.bytes(), true);
+      case BOOL, UINT8, UINT16, UINT32 -> new IntKernel(type.bytes(), false);
       case INT64, UINT64 -> new LongKernel(type == ElementType.INT64);
       case FLOAT16, BFLOAT16 -> new HalfKernel(type == ElementType.BFLOAT16);
       case FLOAT32, COMPLEX64 -> new FloatKernel();
@@ -66,7 +65,7 @@ final class Reducer {
       load(first, firstAt + at, length);
       fold(second, secondAt + at, length);
       if (unifiesNaNs) {
-        kernel.unifyNaNs(kernel.elements(length));
+        kernel.unifyNaNs(kernel.words(length));
       }
       store(into, intoAt + at, length);
     }
@@ -88,18 +87,12 @@ final class Reducer {
 
   void fold(Memory from, long at, int bytes) {
     Memory.copy(from, at, kernel.operand(), 0, bytes);
-    int count = kernel.elements(bytes);
-    switch (op) {
-      case SUM, AVG -> kernel.sum(count);
-      case PRODUCT -> kernel.product(count);
-      case MAX -> kernel.max(count);
-      case MIN -> kernel.min(count);
-    }
+    kernel.apply(op, kernel.words(bytes));
   }
 
   void finishTile(int bytes) {
     if (op == ReduceOp.AVG) {
-      kernel.divide(kernel.elements(bytes), ranks);
+      kernel.divide(kernel.words(bytes), ranks);
     }
   }
 
