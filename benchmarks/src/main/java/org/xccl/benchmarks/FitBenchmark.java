@@ -3,14 +3,11 @@ package org.xccl.benchmarks;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.ml.Estimator;
@@ -23,17 +20,16 @@ import org.xccl.ml.internals.Netlib;
 
 /**
  * Times whole {@code fit} calls, MLlib's and ours, on the same cached DataFrame and cluster. It
- * prints a JSON line for each case whose name the argument matches, and fails if our loss is worse.
+ * prints measurements for each case whose name the argument matches, and fails if our loss is
+ * worse.
  *
  * <p>Each side first fits a few iterations to warm up. Its time is then the median of as many fits
  * as start within a few seconds.
  */
 public final class FitBenchmark {
-  private static final ObjectMapper JSON = new ObjectMapper();
+
   private static final int WARM_UP_ITERATIONS = 5;
   private static final double SECONDS_PER_SIDE = 4;
-
-  private record Side(double seconds, int runs, int iterations, double loss) {}
 
   private FitBenchmark() {}
 
@@ -59,15 +55,14 @@ public final class FitBenchmark {
             .config("spark.scheduler.minRegisteredResourcesRatio", 1.0)
             .config("spark.cores.max", 2)
             .getOrCreate();
-    String blas = blas(spark);
+    System.err.println("The executors use " + blas(spark) + ".");
     List<String> worse = new ArrayList<>();
     cases.forEach(
         (source, onIt) -> {
           Dataset<Row> data = source.cache(spark);
           for (FitCase each : onIt) {
-            ObjectNode line = compare(each, data).put("blas", blas).put("spark", spark.version());
-            System.out.println(line);
-            if (!line.get("lossOk").asBoolean()) {
+            double theirs = measure("mllib", each.name(), each.mllib(), data);
+            if (measure("xccl", each.name(), each.xccl(), data) > theirs * (1 + each.slack())) {
               worse.add(each.name());
             }
           }
@@ -92,18 +87,9 @@ public final class FitBenchmark {
         .first();
   }
 
-  private static ObjectNode compare(FitCase fit, Dataset<Row> data) {
-    Side mllib = measure(fit.mllib(), data);
-    Side xccl = measure(fit.xccl(), data);
-    ObjectNode line = JSON.createObjectNode();
-    line.put("case", fit.name()).put("speedup", mllib.seconds / xccl.seconds);
-    line.putPOJO("mllib", mllib).putPOJO("xccl", xccl);
-    line.put("lossOk", xccl.loss <= mllib.loss * (1 + fit.slack()));
-    line.put("rows", fit.data().rows).put("features", fit.data().features);
-    return line.putPOJO("params", new TreeMap<>(fit.params()));
-  }
-
-  private static Side measure(Estimator<?> estimator, Dataset<Row> data) {
+  /** Prints one side's figures, and returns its loss. */
+  private static double measure(
+      String peer, String name, Estimator<?> estimator, Dataset<Row> data) {
     ParamMap brief = new ParamMap();
     if (estimator.hasParam("maxIter")) {
       brief.put(estimator.getParam("maxIter"), WARM_UP_ITERATIONS);
@@ -115,8 +101,15 @@ public final class FitBenchmark {
       model = estimator.fit(data);
       times.add((System.nanoTime() - start) / 1e9);
     }
-    Collections.sort(times);
-    double median = (times.get((times.size() - 1) / 2) + times.get(times.size() / 2)) / 2;
-    return new Side(median, times.size(), FitLoss.iterations(model), FitLoss.of(model, data));
+    double loss = FitLoss.of(model, data);
+    Map.of(
+            "seconds",
+            Timing.median(times.stream().mapToDouble(time -> time).toArray()),
+            "iterations",
+            (double) FitLoss.iterations(model),
+            "loss",
+            loss)
+        .forEach((unit, value) -> new Measurement(peer, 2, unit + " of " + name, 0, value).print());
+    return loss;
   }
 }

@@ -1,0 +1,61 @@
+package org.xccl.benchmarks;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** All the rounds of a run, with each measurement as its median over them. */
+final class Results {
+  private record Key(String peer, int ranks, String work, long bytes) {}
+
+  private final Map<Key, Double> medians = new LinkedHashMap<>();
+
+  Results(List<Measurement> measurements) {
+    measurements.stream()
+        .collect(
+            Collectors.groupingBy(
+                each -> new Key(each.peer(), each.ranks(), each.work(), each.bytes()),
+                LinkedHashMap::new,
+                Collectors.toList()))
+        .forEach(
+            (key, rounds) ->
+                medians.put(
+                    key, Timing.median(rounds.stream().mapToDouble(Measurement::value).toArray())));
+  }
+
+  List<Measurement> all() {
+    return medians.entrySet().stream()
+        .map(
+            entry ->
+                new Measurement(
+                    entry.getKey().peer,
+                    entry.getKey().ranks,
+                    entry.getKey().work,
+                    entry.getKey().bytes,
+                    entry.getValue()))
+        .toList();
+  }
+
+  /** For each size, the least time among the peers and works that match these patterns. */
+  SortedMap<Long, Double> best(String peers, int ranks, String works) {
+    return all().stream()
+        .filter(
+            each ->
+                each.peer().matches(peers) && each.ranks() == ranks && each.work().matches(works))
+        .collect(Collectors.toMap(Measurement::bytes, Measurement::value, Math::min, TreeMap::new));
+  }
+
+  /** For each size that both have, how many times faster the first is than the second. */
+  static SortedMap<Long, Double> speedUp(
+      SortedMap<Long, Double> ours, SortedMap<Long, Double> theirs) {
+    SortedMap<Long, Double> ratios = new TreeMap<>();
+    theirs.forEach(
+        (bytes, micros) ->
+            Optional.ofNullable(ours.get(bytes)).ifPresent(own -> ratios.put(bytes, micros / own)));
+    return ratios;
+  }
+}
