@@ -17,6 +17,7 @@
     <spark.version>3.5.10</spark.version>
     <scala.binary.version>2.12</scala.binary.version>
     <jackson.version>2.15.2</jackson.version>
+    <excludedGroups>spark-4</excludedGroups>
     <checkout>${project.basedir}/../..</checkout>
     <integration.classes>${project.basedir}/../target/test-classes</integration.classes>
   </properties>

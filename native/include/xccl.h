@@ -84,6 +84,7 @@ typedef struct XcclInterface {
    */
   C_Status (*xccl_get_unique_id_size)(size_t *size);
   C_Status (*xccl_get_unique_id)(C_CCLRootId *id);
+  /* `id` is valid during the call, and `comm` until the communicator has been released. */
   C_Status (*xccl_comm_init_rank)(size_t nranks, C_CCLRootId *id, size_t rank, C_CCLComm *comm);
   C_Status (*xccl_destroy_comm)(C_CCLComm comm);
   C_Status (*xccl_all_reduce)(void *send, void *recv, size_t count, C_DataType type,
@@ -117,7 +118,8 @@ typedef struct XcclInterface {
   C_Status (*xccl_comm_abort)(C_CCLComm comm);
   /*
    * C_SUCCESS while all is well. C_WARNING while the last init, transfer or group is not yet on its
-   * stream; nothing else is asked of the communicator until then. Otherwise, its error.
+   * stream; nothing else is asked of the communicator until then. C_FAILED if a peer or a link is
+   * lost, after which a job may run again. Otherwise, its error.
    */
   C_Status (*xccl_comm_async_error)(C_CCLComm comm);
   /* Why this thread's last call failed, as a terminated string of at most `size` bytes. */

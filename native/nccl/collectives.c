@@ -37,15 +37,12 @@ static const ncclRedOp_t OPS[] = {
 static C_Status check(ncclResult_t result) {
   if (result == K_ncclSuccess || result == K_ncclInProgress) return C_SUCCESS;
   const char *detail = nccl.ncclGetLastError(NULL);
-  return report(C_INTERNAL_ERROR, "%s%s%s", nccl.ncclGetErrorString(result), *detail ? ": " : "",
-                detail);
+  return report(result == K_ncclRemoteError ? C_FAILED : C_INTERNAL_ERROR, "%s%s%s",
+                nccl.ncclGetErrorString(result), *detail ? ": " : "", detail);
 }
 
-/* NCCL launches from a thread of its own, where this handle would mean another stream. */
-#define QUEUE(function, comm, stream, ...)                                                      \
-  ((CUstream)(stream) == XCCL_STREAM_PER_THREAD                                                 \
-       ? report(C_ERROR, "the per-thread default stream cannot be used; pass a created stream") \
-       : check(nccl.function(__VA_ARGS__, (ncclComm_t)(comm), (CUstream)(stream))))
+#define QUEUE(function, comm, stream, ...) \
+  check(nccl.function(__VA_ARGS__, (ncclComm_t)(comm), (CUstream)(stream)))
 
 static C_Status get_unique_id_size(size_t *size) {
   *size = sizeof(ncclUniqueId);

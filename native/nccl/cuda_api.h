@@ -26,9 +26,6 @@ typedef struct CUuuid_st {
   X(CU_STREAM_DEFAULT, 0)        \
   X(CU_EVENT_DISABLE_TIMING, 2)
 
-/* The handle that means "the calling thread's own default stream". */
-#define XCCL_STREAM_PER_THREAD ((CUstream)2)
-
 /* By exported name: cuda.h maps several plain names to these with macros. */
 #define CUDA_FUNCTIONS(X)                                                        \
   X(CUresult, cuInit, unsigned)                                                  \

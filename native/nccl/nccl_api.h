@@ -33,6 +33,7 @@ typedef struct {
 /* clang-format off */
 #define NCCL_CONSTANTS(X) \
   X(ncclSuccess, 0)       \
+  X(ncclRemoteError, 6)   \
   X(ncclInProgress, 7)    \
   X(ncclSum, 0)           \
   X(ncclProd, 1)          \

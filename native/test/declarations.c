@@ -34,7 +34,6 @@ SAME_TYPE(ncclComm_t, struct ncclComm *)
 CHECK(sizeof(ncclUniqueId) == 128 && _Alignof(ncclUniqueId) == 1)
 
 /* A pointer is no constant expression in ISO C, though GCC and Clang fold it. */
-CHECK(XCCL_STREAM_PER_THREAD == CU_STREAM_PER_THREAD)
 
 #define CHECK_FIELD(field)                                                \
   CHECK(offsetof(XcclNcclConfig, field) == offsetof(ncclConfig_t, field)) \

@@ -17,6 +17,7 @@ typedef struct {
 struct ncclComm {
   /* These are set before the thread starts. */
   Handle handle;
+  ncclComm_t *out;
   MeshId id;
   Seat seat;
   Mesh *mesh;
@@ -92,6 +93,7 @@ static void run(void *argument) {
   if (await_turn(job)) {
     ncclResult_t error = ncclSuccess;
     if (job->injection == INJECT_ASYNC) error = injected_failure(job->name);
+    if (job->injection == INJECT_CUT) error = fail(ncclRemoteError, "a peer's socket has closed");
     if (!job->injection) error = mesh_result(comm, job_move_data(job, comm->mesh));
     if (comm_spoil(comm, error) || job->injection) hang_until_abort(comm);
   }
@@ -164,6 +166,8 @@ static ncclResult_t join(ncclComm_t comm) {
   if (comm->init_injection == INJECT_HANG) hang_until_abort(comm);
   if (comm->init_injection) return injected_failure(comm->init_name);
   TRY(mesh_result(comm, mesh_join(comm->mesh, comm->id, -1)));
+  /* NCCL before 2.18 reads it on this thread. */
+  if (*comm->out != comm) return VIOLATION(comm->init_name, "the handle's memory did not last");
   return refuse_shared_device(comm);
 }
 
@@ -268,8 +272,9 @@ static ncclResult_t init(const char *call, ncclComm_t *out, int ranks, ncclUniqu
   comm->progress = comm->blocking ? CONFIRMED : UNPOLLED;
   pthread_mutex_init(&comm->lock, NULL);
   pthread_cond_init(&comm->changed, NULL);
-  comm->thread = double_start_thread(serve, comm);
+  comm->out = out;
   *out = comm;
+  comm->thread = double_start_thread(serve, comm);
   return comm->blocking ? await_join(out, comm) : ncclInProgress;
 }
 

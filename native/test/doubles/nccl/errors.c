@@ -24,6 +24,8 @@ const char *ncclGetErrorString(ncclResult_t result) {
       return "in progress";
     case ncclSystemError:
       return "system error";
+    case ncclRemoteError:
+      return "remote error";
     case ncclInvalidUsage:
       return "invalid usage";
     default:
@@ -34,6 +36,7 @@ const char *ncclGetErrorString(ncclResult_t result) {
 static Injection injection_named(const char *action) {
   if (!strcmp(action, "error")) return INJECT_ERROR;
   if (!strcmp(action, "async")) return INJECT_ASYNC;
+  if (!strcmp(action, "cut")) return INJECT_CUT;
   return strcmp(action, "hang") ? INJECT_NOTHING : INJECT_HANG;
 }
 

@@ -11,7 +11,7 @@
 
 /* errors.c */
 
-typedef enum { INJECT_NOTHING, INJECT_ERROR, INJECT_ASYNC, INJECT_HANG } Injection;
+typedef enum { INJECT_NOTHING, INJECT_ERROR, INJECT_ASYNC, INJECT_CUT, INJECT_HANG } Injection;
 
 /* The rank of a call that has no communicator, which only `*` matches. */
 enum { NO_RANK = -1 };

@@ -43,7 +43,9 @@ final class Membership {
     } catch (IOException | RuntimeException | Error e) {
       XcclException failure = failure(mesh.lifeline(), e, "could not join");
       mesh.close();
-      throw failure;
+      throw e instanceof XcclUnsupportedException
+          ? new XcclUnsupportedException(String.valueOf(failure.getMessage()), e)
+          : failure;
     }
   }
 
@@ -100,6 +102,9 @@ final class Membership {
 
   /** Whatever went wrong mid-call, the ranks are out of step, so all of them must hear of it. */
   XcclException fail(Throwable thrown) {
+    if (thrown instanceof XcclException) {
+      mesh.lifeline().awaitOtherCause();
+    }
     return failure(mesh.lifeline(), thrown, "failed");
   }
 
@@ -109,7 +114,7 @@ final class Membership {
     }
     boolean ours = thrown instanceof XcclException || thrown instanceof IOException;
     return lifeline.fail(
-        Failure.Kind.BACKEND,
+        thrown instanceof XcclPeerLostException ? Failure.Kind.PEER_LOST : Failure.Kind.BACKEND,
         capitalised(lifeline.name()) + " " + verb + ": " + (ours ? thrown.getMessage() : thrown),
         thrown);
   }

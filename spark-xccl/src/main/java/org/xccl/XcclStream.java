@@ -1,6 +1,6 @@
 package org.xccl;
 
-import java.util.Iterator;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -37,13 +37,16 @@ public final class XcclStream implements AutoCloseable {
   /** Waits for everything queued so far, and throws if any call on it has failed. */
   public void synchronize() {
     checkOpen();
-    Session home = home();
-    if (home != null) {
-      users.add(home);
+    Session current = owner != null ? owner : Session.currentOrNull();
+    if (current != null) {
+      forgetClosed();
     }
-    for (Iterator<Session> each = users.iterator(); each.hasNext(); ) {
-      each.next().synchronize(handle);
-      each.remove();
+    if (current != null && (owner != null || users.isEmpty())) {
+      users.add(current);
+    }
+    for (Session user : List.copyOf(users)) {
+      users.remove(user);
+      user.synchronize(handle);
     }
   }
 
@@ -80,12 +83,17 @@ public final class XcclStream implements AutoCloseable {
   /** Notes a call by {@code session}, and gives the handle for it. */
   long useFor(Session session) {
     Arguments.check(!isClosed(), "stream is closed.");
-    users.add(session);
+    if (users.add(session)) {
+      forgetClosed();
+    }
     return handle;
   }
 
-  private @Nullable Session home() {
-    return owner != null ? owner : users.isEmpty() ? Session.currentOrNull() : null;
+  /**
+   * A foreign stream outlives communicators, each of which reported its own failure as it closed.
+   */
+  private void forgetClosed() {
+    users.removeIf(Session::isClosed);
   }
 
   private boolean isClosed() {

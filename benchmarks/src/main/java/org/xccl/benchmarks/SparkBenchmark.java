@@ -1,5 +1,7 @@
 package org.xccl.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.DoubleBuffer;
 import java.util.List;
 import java.util.Map;
@@ -128,8 +130,8 @@ public final class SparkBenchmark {
     double[] xccl = new double[turns];
     double[] spark = new double[turns];
     for (int turn = -turns / 2; turn < turns; turn++) {
-      xccl[Math.max(0, turn)] = micros(ours::get);
-      spark[Math.max(0, turn)] = micros(sparks::get);
+      xccl[Math.max(0, turn)] = micros(() -> requireNonNull(ours.get()));
+      spark[Math.max(0, turn)] = micros(() -> requireNonNull(sparks.get()));
     }
     new Measurement("xccl", RANKS, work, bytes, Timing.median(xccl)).print();
     new Measurement("spark", RANKS, work, bytes, Timing.median(spark)).print();

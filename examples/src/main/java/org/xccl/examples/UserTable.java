@@ -41,7 +41,8 @@ record UserTable(Dataset<Row> rows, List<String> features) {
     Map<String, String> settings = new HashMap<>();
     if (format.equals("csv")) {
       settings.putAll(Map.of("header", "true", "escape", "\"", "mode", "FAILFAST"));
-      settings.put("sep", extension.equals("tsv") ? "\t" : ",");
+      // Spark prefers sep to its synonym, so the user's word wins whichever it is.
+      settings.put("delimiter", extension.equals("tsv") ? "\t" : ",");
       settings.put("ignoreLeadingWhiteSpace", "true");
       settings.put("ignoreTrailingWhiteSpace", "true");
     }
@@ -94,19 +95,24 @@ record UserTable(Dataset<Row> rows, List<String> features) {
     // As numbers where it can be, so that 1 and 1.0 are one class.
     List<Column> columns = new ArrayList<>();
     columns.add(
-        expr("coalesce(string(try_cast(%1$s as double)), string(%1$s))".formatted(labelPlace))
-            .as(LABEL));
+        expr("coalesce(string(" + number(labelPlace) + "), string(" + labelPlace + "))").as(LABEL));
     List<String> features = used.stream().map(name -> places[names.indexOf(name)]).toList();
     List<String> scalars = new ArrayList<>();
     for (String place : features) {
       boolean vector = rows.schema().apply(place).dataType().equals(SQLDataTypes.VectorType());
-      columns.add(vector ? col(place) : expr("try_cast(" + place + " as double)").as(place));
+      columns.add(vector ? col(place) : expr(number(place)).as(place));
       if (!vector) {
         scalars.add(place);
       }
     }
     checkNumbers(rows, scalars, names);
     return new UserTable(rows.select(columns.toArray(Column[]::new)), features);
+  }
+
+  /** A cell as a number, or null. Spark's cast alone would read 1D and 1F as Java does. */
+  private static String number(String place) {
+    return "if(string(%1$s) rlike '[0-9.][dDfF]$', null, try_cast(%1$s as double))"
+        .formatted(place);
   }
 
   private static void checkNumbers(Dataset<Row> rows, List<String> places, List<String> names) {
@@ -116,8 +122,8 @@ record UserTable(Dataset<Row> rows, List<String> features) {
     StringBuilder firstBad = new StringBuilder("case");
     for (String place : places) {
       firstBad.append(
-          " when nanvl(0 * try_cast(%1$s as double), null) is null then struct(%2$s i, string(%1$s) v)"
-              .formatted(place, List.of(rows.columns()).indexOf(place)));
+          " when nanvl(0 * %s, null) is null then struct(%3$s i, string(%2$s) v)"
+              .formatted(number(place), place, List.of(rows.columns()).indexOf(place)));
     }
     for (Row bad : rows.selectExpr(firstBad + " end bad").where("bad is not null").takeAsList(1)) {
       Row cell = bad.getStruct(0);

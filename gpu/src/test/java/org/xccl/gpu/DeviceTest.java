@@ -106,6 +106,27 @@ class DeviceTest {
   }
 
   @Test
+  void aForeignStreamOutlivesAFailedCommunicator() {
+    XcclStream legacy = XcclStream.ofHandle(0);
+    for (boolean fails : List.of(true, false)) {
+      ThreadRanks.run(
+          Backend.named("nccl"),
+          Doubles.ranks(1),
+          comm -> {
+            XcclBuffer buffer = Sums.input(comm);
+            comm.allReduce(buffer, buffer, SUM, legacy);
+            if (fails) {
+              comm.abort();
+              assertThatThrownBy(comm::barrier).isInstanceOf(XcclException.class);
+            } else {
+              legacy.synchronize();
+              Sums.expect(buffer, 1);
+            }
+          });
+    }
+  }
+
+  @Test
   void thePerThreadDefaultStreamIsRefused() {
     ThreadRanks.run(
         Backend.named("nccl"),
@@ -113,7 +134,9 @@ class DeviceTest {
         comm -> {
           XcclBuffer buffer = Sums.input(comm);
           assertThatThrownBy(() -> comm.allReduce(buffer, buffer, SUM, XcclStream.ofHandle(2)))
+              .isInstanceOf(IllegalArgumentException.class)
               .hasMessageContaining("per-thread default stream");
+          Sums.ofArrays(comm);
         });
   }
 

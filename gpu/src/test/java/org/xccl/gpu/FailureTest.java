@@ -21,6 +21,7 @@ import org.xccl.CommunicatorOptions;
 import org.xccl.XcclAbortedException;
 import org.xccl.XcclBuffer;
 import org.xccl.XcclException;
+import org.xccl.XcclPeerLostException;
 import org.xccl.XcclStream;
 import org.xccl.XcclTimeoutException;
 import org.xccl.contract.Check;
@@ -85,6 +86,16 @@ class FailureTest {
         comm -> allReduce(comm, form),
         XcclException.class,
         "system error: injected failure in ncclAllReduce");
+  }
+
+  @Test
+  void aLinkThatNcclLosesIsALostPeer() {
+    Doubles.inject("ncclAllReduce 1 cut");
+    expectOnEachRank(
+        join(options -> options),
+        comm -> allReduce(comm, Form.WAITED),
+        XcclPeerLostException.class,
+        "remote error");
   }
 
   @ParameterizedTest

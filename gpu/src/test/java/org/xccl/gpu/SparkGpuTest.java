@@ -8,8 +8,18 @@ import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.ml.linalg.SQLDataTypes;
+import org.apache.spark.ml.linalg.Vectors;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.assertj.core.data.Offset;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -19,6 +29,7 @@ import org.xccl.job.SparkXccl;
 import org.xccl.job.XcclContext;
 import org.xccl.job.XcclJob;
 import org.xccl.job.XcclJobException;
+import org.xccl.ml.XcclLogisticRegression;
 
 /**
  * Spark jobs on the doubles. GpuPlacementTest, among the integration tests, has the cases that
@@ -104,6 +115,36 @@ class SparkGpuTest {
       Doubles.assertNothingLiveIn(first.get(0).process);
       Doubles.inject();
       assertThat(seats(job(spark).ranks(2))).contains(first.get(0)).doesNotContain(first.get(1));
+    }
+  }
+
+  /** So many features that the ranks divide the optimiser's work among them. */
+  @Test
+  void anEstimatorFitsTheSameModelAsOnTheCpu() {
+    try (JavaSparkContext spark = new JavaSparkContext(local())) {
+      List<Row> rows =
+          IntStream.range(0, 200)
+              .mapToObj(
+                  i ->
+                      RowFactory.create(
+                          i % 3 == 0 ? 1.0 : 0.0,
+                          Vectors.sparse(
+                              40_000, new int[] {i % 6, 100 + 199 * i}, new double[] {1, i % 7})))
+              .toList();
+      Dataset<Row> frame =
+          SparkSession.builder()
+              .config(spark.getConf())
+              .getOrCreate()
+              .createDataFrame(
+                  rows,
+                  new StructType()
+                      .add("label", DataTypes.DoubleType)
+                      .add("features", SQLDataTypes.VectorType()));
+      XcclLogisticRegression estimator =
+          new XcclLogisticRegression().setRegParam(0.1).setMaxIter(5).setRanks(2);
+      assertThat(estimator.setBackend("nccl").fit(frame).coefficients().toArray())
+          .containsExactly(
+              estimator.setBackend("cpu").fit(frame).coefficients().toArray(), Offset.offset(1e-9));
     }
   }
 

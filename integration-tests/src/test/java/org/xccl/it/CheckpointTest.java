@@ -83,6 +83,12 @@ final class CheckpointTest {
     assertThat(job(2).run(sameRows)).containsOnly(true);
     assertThatThrownBy(() -> restore(3))
         .hasMessageContaining("a different state for each of 2 ranks");
+    assertThatThrownBy(
+            () ->
+                SparkXccl.over(CLUSTER.numbers(61, 6))
+                    .checkpointDir(folder.toUri().toString())
+                    .run(sameRows))
+        .hasMessageContaining("no longer have the row counts");
   }
 
   @Test
@@ -112,7 +118,7 @@ final class CheckpointTest {
         saved.resolve("manifest.json"),
         """
         {"format":1,"sha256":["ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"],
-         "inputPartitions":4,"pieces":[]}\
+         "rows":{},"pieces":[]}\
         """);
     assertThat(restore(2)).containsExactly("abc", "abc");
     Files.writeString(saved.resolve("manifest.json"), "{\"format\":99}");

@@ -3,12 +3,17 @@ package org.xccl.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.StreamSupport;
+import org.apache.hadoop.io.LongWritable;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.mapred.TextInputFormat;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.ml.linalg.SQLDataTypes;
@@ -264,6 +269,26 @@ final class InputTest {
               .hasMessageContaining(message);
           vectors.unpersist(true);
         });
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 20})
+  void rowsThatShareOneObjectAreRefused(int count, @TempDir Path folder) throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("lines"),
+            String.join("\n", IntStream.range(0, count).mapToObj(Integer::toString).toList()));
+    var pairs =
+        CLUSTER
+            .context()
+            .hadoopFile(file.toString(), TextInputFormat.class, LongWritable.class, Text.class, 1);
+    for (JavaRDD<?> refilled : List.of(pairs.values(), pairs.keys(), pairs.map(pair -> pair))) {
+      assertThatThrownBy(() -> SparkXccl.over(refilled).run((comm, rows) -> 0))
+          .hasMessageContaining("reuses one object");
+    }
+    assertThat(
+            SparkXccl.over(pairs.map(pair -> Long.valueOf(pair._2().toString()))).run(Ranks::total))
+        .containsOnly(count * (count - 1L) / 2);
   }
 
   @Test

@@ -50,6 +50,21 @@ final class LayoutTest {
         .hasMessageContaining("hold 2");
   }
 
+  /**
+   * With fewer ranks than slots, a task often holds the end of a communicator that the others lack.
+   */
+  @Test
+  void aKeptCommunicatorThatCannotBeReusedIsClosed() {
+    for (int round = 0; round < 12; round++) {
+      assertThat(job().ranks(3).run(Ranks::total)).containsOnly(4950L);
+    }
+    SparkXccl.releaseCommunicators(CLUSTER.context().sc());
+    Ranks.await(
+        () ->
+            CLUSTER.numbers(8, 8).flatMap(unused -> Ranks.networkThreads().iterator()).count()
+                == 0);
+  }
+
   @Test
   void aProfileSetsEachRanksResources() {
     ResourceProfile whole =

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.xccl.job.Preflight;
 import org.xccl.job.PreflightReport;
 
@@ -40,7 +41,7 @@ final class PreflightTest {
   }
 
   @ParameterizedTest
-  @org.junit.jupiter.params.provider.CsvSource({
+  @CsvSource({
     "ranks, 5, Ask for fewer ranks",
     "timout, 1s, Did you mean spark.xccl.timeout",
     "backend, /nowhere/vendor.so, Executor driver"

@@ -53,6 +53,14 @@ final class Ranks {
     }
   }
 
+  /** A communicator has a network thread in each rank, for as long as it lives. */
+  static List<Long> networkThreads() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().startsWith("xccl-rank-"))
+        .map(Thread::getId)
+        .toList();
+  }
+
   static long pid() {
     return ProcessHandle.current().pid();
   }

@@ -27,21 +27,15 @@ final class ReuseTest {
     cached = CLUSTER.numbers(100, 2).cache();
   }
 
-  /** A communicator has a network thread in each rank, for as long as it lives. */
-  private static List<Long> networkThreads() {
-    return Thread.getAllStackTraces().keySet().stream()
-        .filter(thread -> thread.getName().startsWith("xccl-rank-"))
-        .map(Thread::getId)
-        .toList();
-  }
-
   private static long identify(XcclJob<?> job) {
-    return job.runForRoot((comm, rows) -> Collections.max(networkThreads()));
+    return job.runForRoot((comm, rows) -> Collections.max(Ranks.networkThreads()));
   }
 
   private static void awaitNoneKept() {
     Ranks.await(
-        () -> CLUSTER.numbers(2, 2).flatMap(unused -> networkThreads().iterator()).count() == 0);
+        () ->
+            CLUSTER.numbers(2, 2).flatMap(unused -> Ranks.networkThreads().iterator()).count()
+                == 0);
   }
 
   @Test

@@ -9,8 +9,10 @@ import java.io.Serializable;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.regex.Matcher;
@@ -39,13 +41,14 @@ import org.xccl.XcclException;
  * </pre>
  *
  * @param writer differs for each attempt, so a rank that is thought dead cannot spoil a later one
+ * @param rows how many each partition of the job's input has, leaving out the empty ones
  * @param latest the name of the latest checkpoint's folder
  */
 record Checkpoints(
     String folder,
     SerializableConfiguration hadoop,
     String writer,
-    int inputPartitions,
+    Map<Integer, Long> rows,
     String latest,
     @Nullable Manifest manifest)
     implements Serializable {
@@ -59,13 +62,14 @@ record Checkpoints(
    * Describes a checkpoint.
    *
    * @param sha256 of each rank's state, or of the one state that all ranks share
+   * @param rows of the input, if the ranks' states differ
    * @param pieces which pieces of the input each rank had, if their states differ
    */
-  record Manifest(int format, List<String> sha256, int inputPartitions, List<List<Integer>> pieces)
+  record Manifest(
+      int format, List<String> sha256, Map<Integer, Long> rows, List<List<Integer>> pieces)
       implements Serializable {}
 
-  static @Nullable Checkpoints open(
-      @Nullable String folder, Configuration hadoop, int inputPartitions) {
+  static @Nullable Checkpoints open(@Nullable String folder, Configuration hadoop) {
     if (folder == null) {
       return null;
     }
@@ -80,7 +84,7 @@ record Checkpoints(
               root.toString(),
               new SerializableConfiguration(hadoop),
               UUID.randomUUID().toString(),
-              inputPartitions,
+              Map.of(),
               "",
               null);
       for (String name : none.list().descendingSet()) {
@@ -109,7 +113,10 @@ record Checkpoints(
               + FORMAT);
     }
     Manifest manifest = JSON.treeToValue(tree, Manifest.class);
-    if (manifest.sha256 == null || manifest.sha256.isEmpty() || manifest.pieces == null) {
+    if (manifest.sha256 == null
+        || manifest.sha256.isEmpty()
+        || manifest.rows == null
+        || manifest.pieces == null) {
       throw new IOException("its latest " + MANIFEST + " is incomplete");
     }
     return manifest;
@@ -126,21 +133,36 @@ record Checkpoints(
     if (manifest == null || saved == 0) {
       return wanted;
     }
-    if (wanted.orElse(saved) != saved || manifest.inputPartitions != inputPartitions) {
-      throw new XcclJobException(
-          "The checkpoint in "
-              + folder
-              + " holds a different state for each of "
-              + saved
-              + " ranks over "
-              + manifest.inputPartitions
-              + " partitions, but this job has "
-              + wanted.orElse(saved)
-              + " ranks over "
-              + inputPartitions
-              + ". Run it as before, or use another folder.");
+    if (wanted.orElse(saved) != saved) {
+      throw unsuited("this job has " + wanted.orElse(saved));
     }
     return Optional.of(saved);
+  }
+
+  /**
+   * This folder for a job over these blocks, which must have the rows that the ranks' states go
+   * with.
+   */
+  Checkpoints over(List<StoredInput.Block> blocks) {
+    Map<Integer, Long> now = new TreeMap<>();
+    blocks.stream()
+        .filter(block -> block.weight() > 0)
+        .forEach(block -> now.put(block.partition(), block.weight()));
+    if (manifest != null && !requiredDeal().isEmpty() && !manifest.rows.equals(now)) {
+      throw unsuited("the input's partitions no longer have the row counts that they had then");
+    }
+    return new Checkpoints(folder, hadoop, writer, now, latest, manifest);
+  }
+
+  private XcclJobException unsuited(String reason) {
+    return new XcclJobException(
+        "The checkpoint in "
+            + folder
+            + " holds a different state for each of "
+            + requiredDeal().size()
+            + " ranks, but "
+            + reason
+            + ". Run it as before, or use another folder.");
   }
 
   /** Saves on every rank at once, and returns this folder with the new checkpoint as its latest. */
@@ -163,7 +185,7 @@ record Checkpoints(
         new Manifest(
             FORMAT,
             shared ? List.of(sums.get(0)) : sums,
-            inputPartitions,
+            shared ? Map.of() : rows,
             shared ? List.of() : pieces);
     try {
       if (!shared || comm.rank() == 0) {
@@ -221,7 +243,7 @@ record Checkpoints(
   }
 
   private Checkpoints at(String name, Manifest found) {
-    return new Checkpoints(folder, hadoop, writer, inputPartitions, name, found);
+    return new Checkpoints(folder, hadoop, writer, rows, name, found);
   }
 
   private TreeSet<String> list() throws IOException {

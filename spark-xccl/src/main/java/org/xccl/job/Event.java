@@ -7,6 +7,7 @@ import java.io.Serializable;
 import java.util.List;
 import org.apache.commons.lang3.SerializationException;
 import org.apache.commons.lang3.SerializationUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.SparkEnv;
 import org.xccl.XcclAbortedException;
 import org.xccl.XcclException;
@@ -47,8 +48,7 @@ sealed interface Event extends Serializable {
       String message, XcclJobException.Outlook outlook, boolean secondhand, List<byte[]> cause)
       implements Event {
     static Failed of(String name, Throwable thrown) {
-      List<Throwable> chain =
-          org.apache.commons.lang3.exception.ExceptionUtils.getThrowableList(thrown);
+      List<Throwable> chain = ExceptionUtils.getThrowableList(thrown);
       XcclJobException.Outlook outlook = XcclJobException.Outlook.HOPELESS;
       for (Throwable link : chain) {
         if (link instanceof XcclJobException known) {

@@ -20,6 +20,16 @@ final class JobRunner<T> {
   private static final int OWN_ATTEMPTS = 3;
   private static final int FALSE_STARTS = 3;
 
+  /** What a job's function is like, which decides how it is run. */
+  private enum Work {
+    /** May have side effects, and keeps its rank count for another attempt. */
+    USERS,
+    /** Safe to repeat on any number of ranks. */
+    RESUMABLE,
+    /** The same, and reads each row once, where it lies. It has no checkpoints. */
+    ONE_PASS
+  }
+
   private final String name;
   private final JavaRDD<T> data;
   private final Settings settings;
@@ -39,13 +49,12 @@ final class JobRunner<T> {
    * @param body makes each attempt's body from the rank count
    */
   List<byte[]> runUsers(IntFunction<Rank.Body<T>> body) {
-    return run(body, settings.get(Setting.MAX_ATTEMPTS).orElse(1), true, true);
+    return run(body, Work.USERS);
   }
 
   /** Runs the library's own work, which is safe to repeat and reads each row where it lies. */
   List<byte[]> runOwn(Rank.Body<T> body) {
-    return run(
-        ranks -> body, settings.get(Setting.MAX_ATTEMPTS).orElse(OWN_ATTEMPTS), false, false);
+    return run(ranks -> body, Work.ONE_PASS);
   }
 
   /** Runs a function that is safe to repeat on any number of ranks, and returns rank 0's result. */
@@ -59,36 +68,34 @@ final class JobRunner<T> {
             return rank.comm().rank() == 0 ? Results.encode(result, rank) : new byte[0];
           };
         };
-    return run(body, settings.get(Setting.MAX_ATTEMPTS).orElse(OWN_ATTEMPTS), true, false).get(0);
+    return run(body, Work.RESUMABLE).get(0);
   }
 
-  private List<byte[]> run(
-      IntFunction<Rank.Body<T>> body, int maxAttempts, boolean users, boolean keepsRanks) {
+  private List<byte[]> run(IntFunction<Rank.Body<T>> body, Work kind) {
+    int maxAttempts =
+        settings.get(Setting.MAX_ATTEMPTS).orElse(kind == Work.USERS ? 1 : OWN_ATTEMPTS);
+    boolean manyPasses = kind != Work.ONE_PASS;
     if (TaskContext.get() != null) {
       throw new XcclJobException("A job must be started on the driver, not inside a task.");
     }
     Optional<Integer> ranks = settings.get(Setting.RANKS);
     XcclJobException first = null;
     int falseStarts = 0;
-    try (StoredInput<T> input = new StoredInput<>(data, users)) {
+    try (StoredInput<T> input = new StoredInput<>(data, manyPasses)) {
       for (int attempt = 0; ; ) {
         try {
-          Checkpoints checkpoints =
-              users
-                  ? Checkpoints.open(
-                      settings.checkpointDir(),
-                      context.hadoopConfiguration(),
-                      data.getNumPartitions())
+          Checkpoints folder =
+              manyPasses
+                  ? Checkpoints.open(settings.checkpointDir(), context.hadoopConfiguration())
                   : null;
           Placement placement =
-              Placement.choose(
-                  context, settings, checkpoints == null ? ranks : checkpoints.ranksFor(ranks));
-          // A user's function keeps its rank count; our own work makes do with what is left.
-          ranks = keepsRanks ? Optional.of(placement.ranks()) : ranks;
+              Placement.choose(context, settings, folder == null ? ranks : folder.ranksFor(ranks));
+          ranks = kind == Work.USERS ? Optional.of(placement.ranks()) : ranks;
           List<StoredInput.Block> blocks = prepare(input);
+          Checkpoints checkpoints = folder == null ? null : folder.over(blocks);
           RankTask.Input<T> dealt =
               new RankTask.Input<>(
-                  blocks, input.tags(), context.emptyRDD(ScalaBridge.anyTag()).id(), users);
+                  blocks, input.tags(), context.emptyRDD(ScalaBridge.anyTag()).id(), manyPasses);
           Rank.Body<T> work = body.apply(placement.ranks());
           int number = attempt;
           Meters meters = Meters.register(context, settings.get(Setting.TIMELINE).isPresent());

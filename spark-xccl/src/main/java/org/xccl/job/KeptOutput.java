@@ -61,7 +61,7 @@ final class KeptOutput<R> {
   }
 
   private void discard() {
-    StoredInput.release(holder);
+    Blocks.unpersist(holder);
   }
 
   @SuppressWarnings("DoNotCallSuggester")

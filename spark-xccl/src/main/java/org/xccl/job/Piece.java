@@ -42,7 +42,7 @@ record Piece(int id, StoredInput.Block block, long from, long to, long weight) {
       return whole(blocks);
     }
     List<Piece> pieces = new ArrayList<>();
-    int nextId = blocks.get(blocks.size() - 1).partition() + 1;
+    int nextId = -1;
     for (StoredInput.Block block : blocks) {
       long rows = block.weight();
       long count = Math.max(1, Math.min(rows, (long) Math.ceil(rows * PIECES_IN_A_SHARE / fair)));
@@ -50,7 +50,7 @@ record Piece(int id, StoredInput.Block block, long from, long to, long weight) {
         long weight = rows / count + (i < rows % count ? 1 : 0);
         pieces.add(
             new Piece(
-                i == 0 ? block.partition() : nextId++,
+                i == 0 ? block.partition() : nextId--,
                 block,
                 from,
                 i == count - 1 ? NO_END : from + weight,

@@ -19,12 +19,13 @@ import org.xccl.ReduceOp;
 final class Reduction {
   private Reduction() {}
 
-  static <T> double[] of(JavaRDD<T> data, Settings settings, Fold<T> fold) {
+  static <T> double[] of(String name, JavaRDD<T> data, Settings settings, Fold<T> fold) {
     ReduceOp op = fold.op();
     List<byte[]> shares =
         StoredInput.isCached(data)
-            ? run(data, settings, op, fold::add)
+            ? run(name, data, settings, op, fold::add)
             : run(
+                name,
                 data.mapPartitionsWithIndex(
                     (partition, rows) -> foldPartition(fold, partition, rows), false),
                 settings,
@@ -64,8 +65,8 @@ final class Reduction {
   }
 
   private static <T> List<byte[]> run(
-      JavaRDD<T> data, Settings settings, ReduceOp op, Step<T> step) {
-    return new JobRunner<>("allReduce", data, settings)
+      String name, JavaRDD<T> data, Settings settings, ReduceOp op, Step<T> step) {
+    return new JobRunner<>(name, data, settings)
         .runOwn(
             rank -> {
               Partial partial = new Partial(op);

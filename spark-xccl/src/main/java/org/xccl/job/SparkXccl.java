@@ -21,12 +21,12 @@ public final class SparkXccl {
    * Reduces all the vectors, element by element. They must have one length, and there must be one.
    */
   public static double[] allReduce(JavaRDD<double[]> vectors, ReduceOp op) {
-    return over(vectors).reduce(VectorFold.ofArrays(Checks.notNull(op, "op")));
+    return over(vectors).allReduce(VectorFold.ofArrays(Checks.notNull(op, "op")));
   }
 
   /** The same for a column of ML vectors, {@code array<double>} or {@code array<float>}. */
   public static double[] allReduce(Dataset<?> frame, String column, ReduceOp op) {
-    return VectorColumn.allReduce(
+    return Datasets.allReduce(
         Checks.notNull(frame, "frame"), Checks.notNull(column, "column"), Checks.notNull(op, "op"));
   }
 
@@ -56,11 +56,11 @@ public final class SparkXccl {
 
   /** Starts a job over an RDD, to which the session's settings apply too. */
   public static <T> XcclJob<T> over(JavaRDD<T> data, SparkSession session) {
-    return VectorColumn.jobOver(Checks.notNull(data, "data"), Checks.notNull(session, "session"));
+    return Datasets.jobOver(Checks.notNull(data, "data"), Checks.notNull(session, "session"));
   }
 
   /** Starts a job that runs your function on every rank. The session's settings apply too. */
   public static <T> XcclJob<T> over(Dataset<T> data) {
-    return VectorColumn.jobOver(Checks.notNull(data, "data"));
+    return Datasets.jobOver(Checks.notNull(data, "data"));
   }
 }

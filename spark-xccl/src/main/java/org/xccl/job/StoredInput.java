@@ -15,7 +15,6 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
 import org.xccl.job.internals.Blocks;
-import scala.Tuple2;
 import scala.reflect.ClassTag;
 
 /**
@@ -98,25 +97,11 @@ final class StoredInput<T> implements AutoCloseable {
     if (copy == null) {
       copy =
           source
-              .map(StoredInput::checkStorable)
+              .mapPartitions(rows -> new Refills<>(rows))
               .setName("xccl input")
               .persist(StorageLevel.MEMORY_AND_DISK());
     }
     return copy;
-  }
-
-  /**
-   * Hadoop's readers refill one object for every record, so stored rows would all be the last one.
-   */
-  private static <T> T checkStorable(T row) {
-    if (row instanceof Tuple2<?, ?> pair
-        && (pair._1() instanceof org.apache.hadoop.io.Writable
-            || pair._2() instanceof org.apache.hadoop.io.Writable)) {
-      throw new IllegalArgumentException(
-          "Rows that hold a Hadoop Writable cannot be stored, since Hadoop reuses it. Map them to"
-              + " plain values first.");
-    }
-    return row;
   }
 
   /** The ordinary stage, which stores the partitions as it counts their rows. */
@@ -146,19 +131,6 @@ final class StoredInput<T> implements AutoCloseable {
 
   @Override
   public void close() {
-    release(copy);
-  }
-
-  /**
-   * Unpersists an RDD of ours. Spark would give up on an interrupted thread, and clear its flag.
-   */
-  static void release(@Nullable JavaRDD<?> rdd) {
-    boolean interrupted = Thread.interrupted();
-    if (rdd != null && !rdd.context().isStopped()) {
-      rdd.unpersist(false);
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
+    Blocks.unpersist(copy);
   }
 }

@@ -125,12 +125,15 @@ public final class XcclJob<T> {
 
   /** Adds every row into {@code length} sums. Lost work is run again, as Spark's own would be. */
   public double[] aggregate(int length, RowAdder<T> adder) {
-    return reduce(
+    return Reduction.of(
+        "aggregate",
+        data,
+        settings,
         new SumFold<>(Checks.atLeast(0, length, "length"), Checks.notNull(adder, "adder")));
   }
 
-  double[] reduce(Fold<T> fold) {
-    return Reduction.of(data, settings, fold);
+  double[] allReduce(Fold<T> fold) {
+    return Reduction.of("allReduce", data, settings, fold);
   }
 
   JobRunner<T> runner(String name) {

@@ -231,6 +231,11 @@ public final class Lifeline {
         cause);
   }
 
+  /** A backend may see the effect of a peer's end a moment before the hub tells of its cause. */
+  public void awaitOtherCause() {
+    awaitVerdict(Duration.ofMillis(200), () -> false);
+  }
+
   /** Whether a peer is known to have ended. Without a hub, a process on this host can be asked. */
   boolean isGone(int peer) {
     return left.contains(peer) || (hubGone && cards.get(peer).hasExitedBeside(cards.get(rank)));

@@ -54,9 +54,9 @@ final class Block implements Serializable {
     return starts.length == 0;
   }
 
-  /** The share of all elements that is stored. */
-  double density() {
-    return values.length / ((double) rows * features);
+  /** From a density of a fifth, zeros cost less in BLAS than indices do in a loop. */
+  boolean isWorthExpanding() {
+    return values.length >= 0.2 * rows * features;
   }
 
   int start(int row) {

@@ -1,6 +1,5 @@
 package org.xccl.ml;
 
-import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -14,7 +13,7 @@ final class Candidates {
   private static final int REFINEMENTS = 30;
 
   @SuppressWarnings("ArrayRecordComponent") // never compared
-  record Clustering(double[][] centres, double cost) implements Serializable {}
+  record Clustering(double[][] centres, double cost) {}
 
   private final List<Vector> points;
   private final double[] weights;

@@ -25,10 +25,9 @@ record Eigenpairs(double[] values, double[] vectors) implements Serializable {
   static Eigenpairs of(double[] matrix, int size, int stride, int count) {
     LAPACK lapack = Netlib.lapack();
     double[] values = new double[size];
+    double[] work = new double[checkSize(size)];
     double[] left = new double[size * size];
     double[] right = new double[size * size];
-    double[] work =
-        new double[BadInput.checkLength(4L * size * size + 200L * size, "The decomposition")];
     intW info = new intW(0);
     lapack.dgesdd(
         "A",
@@ -49,5 +48,38 @@ record Eigenpairs(double[] values, double[] vectors) implements Serializable {
       throw new XcclException("LAPACK's dgesdd failed with code " + info.val + ".");
     }
     return new Eigenpairs(Arrays.copyOf(values, count), Arrays.copyOf(left, count * size));
+  }
+
+  /**
+   * Refuses a matrix that is too large to decompose, and otherwise returns the work array's length.
+   */
+  static int checkSize(int size) {
+    return BadInput.checkLength(4L * size * size + 200L * size, "The decomposition");
+  }
+
+  double least() {
+    return values[values.length - 1];
+  }
+
+  /** Takes from a vector its parts along these. */
+  void removeFrom(double[] vector) {
+    for (int at = 0; at < vectors.length; at += vector.length) {
+      double part = Dense.dot(vectors, at, vector, 0, vector.length);
+      for (int j = 0; j < vector.length; j++) {
+        vector[j] -= part * vectors[at + j];
+      }
+    }
+  }
+
+  /** Puts a single larger pair in its place, which pushes the least one out. */
+  void insert(Eigenpairs single) {
+    int size = single.vectors.length;
+    int place = values.length - 1;
+    for (; place > 0 && values[place - 1] < single.least(); place--) {
+      values[place] = values[place - 1];
+      System.arraycopy(vectors, (place - 1) * size, vectors, place * size, size);
+    }
+    values[place] = single.least();
+    System.arraycopy(single.vectors, 0, vectors, place * size, size);
   }
 }

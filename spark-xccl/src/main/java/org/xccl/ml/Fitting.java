@@ -1,10 +1,12 @@
 package org.xccl.ml;
 
 import java.io.Serializable;
+import java.util.List;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.ml.param.shared.HasAggregationDepth;
+import org.apache.spark.ml.param.shared.HasMaxBlockSizeInMB;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +16,7 @@ import org.xccl.job.Progress;
 import org.xccl.job.SparkXccl;
 import org.xccl.job.XcclJob;
 import org.xccl.job.XcclJobException;
+import org.xccl.job.internals.Blocks;
 
 /**
  * On the driver: the path of every fit. It packs the rows, runs an algorithm on all ranks, and
@@ -38,9 +41,17 @@ record Fitting(
     R fit(TrainingData data, Journal journal);
   }
 
+  private record Outcome(Serializable result, List<String> warnings) implements Serializable {}
+
   static Fitting of(XcclParams params, @Nullable Consumer<Progress> listener) {
     if (params instanceof HasAggregationDepth tree && params.isSet(tree.aggregationDepth())) {
       LOG.warn("{}: aggregationDepth has no effect, since ranks use no tree.", params.uid());
+    }
+    if (params instanceof HasMaxBlockSizeInMB sized
+        && sized.getMaxBlockSizeInMB() * (1 << 20) > BlockBuilder.MAX_BYTES) {
+      LOG.warn(
+          "{}: blocks are kept to 1 MB, below maxBlockSizeInMB, since they then stay in cache.",
+          params.uid());
     }
     boolean stores = params.hasParam(STORAGE_LEVEL) && params.isSet(params.getParam(STORAGE_LEVEL));
     return new Fitting(
@@ -67,19 +78,21 @@ record Fitting(
       byte[] result =
           job.runResumable(
               (comm, own, savepoint) -> {
-                R fitted =
-                    algorithm.fit(
-                        TrainingData.of(comm, own, input),
-                        new Journal(comm, savepoint, reportsAll));
-                return comm.rank() == 0 ? Serial.write(fitted) : new byte[0];
+                Journal journal = new Journal(comm, savepoint, reportsAll);
+                R fitted = algorithm.fit(TrainingData.of(comm, own, input), journal);
+                return comm.rank() == 0
+                    ? Serial.write(new Outcome(fitted, journal.warnings()))
+                    : new byte[0];
               });
-      return Serial.read(result, type);
+      Outcome outcome = Serial.read(result, Outcome.class);
+      outcome.warnings.forEach(warning -> LOG.warn("{}: {}", name, warning));
+      return type.cast(outcome.result);
     } catch (XcclJobException e) {
       BadInput bad = ExceptionUtils.throwableOfType(e, BadInput.class);
       throw bad == null ? e : new IllegalArgumentException(bad.getMessage(), e);
     } finally {
-      if (storage != null && !blocks.context().isStopped()) {
-        blocks.unpersist(false);
+      if (storage != null) {
+        Blocks.unpersist(blocks);
       }
     }
   }

@@ -1,7 +1,9 @@
 package org.xccl.ml;
 
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -25,6 +27,7 @@ final class Journal {
   private long reportedAt = System.nanoTime() - SECOND;
   private long savedAt = System.nanoTime();
   private int unsaved;
+  private final List<String> warnings = new ArrayList<>();
 
   /** Without {@code reportsAll}, it reports once a second. */
   Journal(Communicator comm, Savepoint savepoint, boolean reportsAll) {
@@ -35,6 +38,15 @@ final class Journal {
 
   <S> Optional<S> restore(Class<S> type) {
     return savepoint.restore().map(bytes -> Serial.read(bytes, type));
+  }
+
+  /** Notes a reason to doubt the model, for the driver's log. */
+  void warn(String warning) {
+    warnings.add(warning);
+  }
+
+  List<String> warnings() {
+    return List.copyOf(warnings);
   }
 
   /** Notes an iteration, after which the state has about {@code numbers} numbers. */

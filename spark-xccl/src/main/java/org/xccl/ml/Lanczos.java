@@ -22,7 +22,7 @@ final class Lanczos {
   private final int count;
   private final int size;
   private final BiConsumer<double[], double[]> multiply;
-  private final SplittableRandom random = new SplittableRandom(1);
+  private final SplittableRandom random;
 
   /** One vector more than {@code size}: the direction in which the others' products leave it. */
   private final double[][] basis;
@@ -30,17 +30,49 @@ final class Lanczos {
   /** The matrix as the basis sees it. */
   private final double[] projected;
 
-  /** {@code multiply} sets its second argument to the product with its first. */
-  Lanczos(int dimension, int count, BiConsumer<double[], double[]> multiply) {
+  private Lanczos(
+      int dimension, int count, BiConsumer<double[], double[]> multiply, SplittableRandom random) {
     this.count = count;
+    this.random = random;
     this.multiply = multiply;
     size = Math.min(dimension - 1, Math.max(2 * count, count + 20));
+    Eigenpairs.checkSize(size);
     basis = new double[size + 1][dimension];
     projected = new double[size * size];
   }
 
-  /** A start of all zeros stands for a random one. */
-  Eigenpairs solve(double[] start, Listener listener) {
+  /**
+   * One run sees a repeated eigenvalue only once. So further runs search what is orthogonal to the
+   * pairs found, until that holds nothing larger than the least of them.
+   *
+   * @param multiply sets its second argument to the product with its first
+   * @param start all zeros stand for a random one
+   */
+  static Eigenpairs leading(
+      int count, BiConsumer<double[], double[]> multiply, double[] start, Listener listener) {
+    SplittableRandom random = new SplittableRandom(1);
+    Eigenpairs found = new Lanczos(start.length, count, multiply, random).solve(start, 0, listener);
+    double largest = found.values()[0];
+    BiConsumer<double[], double[]> rest =
+        (vector, product) -> {
+          double[] outside = vector.clone();
+          found.removeFrom(outside);
+          multiply.accept(outside, product);
+          found.removeFrom(product);
+        };
+    while (true) {
+      Eigenpairs next =
+          new Lanczos(start.length, 1, rest, random)
+              .solve(new double[start.length], largest, (restarts, residual, leading) -> {});
+      if (next.least() <= found.least() + TOLERANCE * largest) {
+        return found;
+      }
+      found.insert(next);
+    }
+  }
+
+  /** The tolerance is relative to the largest eigenvalue, or to {@code scale} if that is more. */
+  private Eigenpairs solve(double[] start, double scale, Listener listener) {
     System.arraycopy(start, 0, basis[0], 0, start.length);
     if (!Dense.normalise(basis[0], start.length)) {
       randomise(0);
@@ -57,7 +89,7 @@ final class Lanczos {
         residual = Math.max(residual, Math.abs(leak * ritz.vectors()[i * size + size - 1]));
       }
       restart(ritz);
-      if (residual <= TOLERANCE * ritz.values()[0]) {
+      if (residual <= TOLERANCE * Math.max(scale, ritz.values()[0])) {
         double[] vectors = new double[count * start.length];
         for (int i = 0; i < count; i++) {
           System.arraycopy(basis[i], 0, vectors, i * start.length, start.length);

@@ -1,6 +1,7 @@
 package org.xccl.ml;
 
 import java.io.Serializable;
+import java.util.stream.IntStream;
 import org.apache.spark.ml.param.shared.HasElasticNetParam;
 import org.apache.spark.ml.param.shared.HasFitIntercept;
 import org.apache.spark.ml.param.shared.HasMaxIter;
@@ -48,6 +49,13 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
     boolean centred =
         hasIntercept
             && (bounds == null || !bounds.limitsAny(shape.intercept(0), shape.intercept(outputs)));
+    if (!hasIntercept
+        && IntStream.range(0, shape.features())
+            .anyMatch(j -> moments.deviation(j) == 0 && moments.mean(j) != 0)) {
+      journal.warn(
+          "a constant column gets the coefficient 0, so it cannot stand in for an intercept. Set"
+              + " fitIntercept.");
+    }
     Standardised space = new Standardised(shape, moments, penalty, hasIntercept, centred);
     Lbfgs optimiser = optimiser();
     if (penalty.l1() > 0) {

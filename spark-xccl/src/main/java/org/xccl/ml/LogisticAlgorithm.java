@@ -24,7 +24,7 @@ record LogisticAlgorithm(
 
   record Start(Matrix coefficients, Vector intercepts) implements Serializable {}
 
-  record Result(LinearSolution solution, int classes, boolean multinomial, boolean oneClass)
+  record Result(LinearSolution solution, int classes, boolean multinomial)
       implements Serializable {}
 
   @Override
@@ -36,6 +36,9 @@ record LogisticAlgorithm(
     Bounds limits = bounds.on(shape);
     double[] weights = data.classWeights(Math.max(2, classes));
     boolean oneClass = Arrays.stream(weights).filter(weight -> weight > 0).count() == 1;
+    if (oneClass) {
+      journal.warn("every label is the same, so the model tells no classes apart.");
+    }
     Minimum minimum;
     if (oneClass && solver.hasIntercept() && limits == null) {
       double[] model = new double[shape.length()];
@@ -54,7 +57,7 @@ record LogisticAlgorithm(
         }
       }
     }
-    return new Result(new LinearSolution(shape, minimum), classes, multinomial, oneClass);
+    return new Result(new LinearSolution(shape, minimum), classes, multinomial);
   }
 
   private void checkClasses(int classes) {

@@ -51,6 +51,11 @@ final class Moments {
     return Dense.square(deviations[column]) * freedom;
   }
 
+  /** What a regression divides the label by, given its sample's or its population's deviation. */
+  double labelUnit(double deviation) {
+    return deviation > 0 ? deviation : Math.abs(mean(label()));
+  }
+
   int label() {
     return means.length - 1;
   }

@@ -38,7 +38,7 @@ final class NormalEquations {
     this.solver = solver;
     features = data.features();
     stride = features + 1;
-    double unit = deviation(features) > 0 ? deviation(features) : Math.abs(moments.mean(features));
+    double unit = moments.labelUnit(deviation(features));
     penalty = solver.penalty().times(1 / unit);
     scales = new double[stride];
     Arrays.setAll(scales, j -> j == features ? 1 / unit : penalty.scale(deviation(j)));
@@ -63,6 +63,11 @@ final class NormalEquations {
     long[] factorised = {factor.length};
     comm.broadcast(XcclBuffer.of(factorised), 0);
     if (factorised[0] == 0) {
+      if (penalty.l1() == 0) {
+        journal.warn(
+            "the normal equations are singular, as when columns are collinear or constant, so"
+                + " L-BFGS solves them and there are no standard errors.");
+      }
       Lbfgs optimiser =
           solver.optimiser().l1(j -> penalty.l1(scales[j])).l2(j -> penalty.l2(scales[j]));
       Minimum found = journal.minimize(comm, optimiser, new double[features], this::error);

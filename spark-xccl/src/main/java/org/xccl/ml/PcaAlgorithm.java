@@ -29,6 +29,7 @@ record PcaAlgorithm(int k) implements Fitting.Algorithm<Eigenpairs> {
   }
 
   private Eigenpairs decompose(TrainingData data, Moments moments) {
+    Eigenpairs.checkSize(data.features());
     double[] scatter = Scatter.of(data, moments);
     return data.comm().rank() == 0
         ? Eigenpairs.of(scatter, data.features(), data.features() + 1, k)
@@ -43,11 +44,12 @@ record PcaAlgorithm(int k) implements Fitting.Algorithm<Eigenpairs> {
     }
     int features = data.features();
     Eigenpairs pairs =
-        new Lanczos(features, k, product::multiply)
-            .solve(
-                journal.restore(double[].class).orElseGet(() -> new double[features]),
-                (restarts, residual, leading) ->
-                    journal.note(restarts, residual, features, () -> sum(leading)));
+        Lanczos.leading(
+            k,
+            product::multiply,
+            journal.restore(double[].class).orElseGet(() -> new double[features]),
+            (restarts, residual, leading) ->
+                journal.note(restarts, residual, features, () -> sum(leading)));
     product.dismiss();
     return pairs;
   }

@@ -31,6 +31,7 @@ record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, do
     int features = data.features();
     double mean = moments.mean(moments.label());
     if (moments.deviation(moments.label()) == 0) {
+      journal.warn("every label is the same, so the features explain nothing.");
       if (solver.hasIntercept() || mean == 0) {
         double[] model = new double[features + 1];
         model[features] = mean;
@@ -50,8 +51,7 @@ record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, do
   /** Fits the label in multiples of its deviation, and scales the model back. */
   private RegressionResult iterate(TrainingData data, Moments moments, Journal journal) {
     double mean = moments.mean(moments.label());
-    double deviation = moments.deviation(moments.label());
-    double unit = deviation > 0 ? deviation : Math.abs(mean);
+    double unit = moments.labelUnit(moments.deviation(moments.label()));
     LinearShape shape = new LinearShape(data.features(), 1, huber ? 1 : 0);
     int last = shape.length() - 1;
     double[] start = new double[shape.length()];

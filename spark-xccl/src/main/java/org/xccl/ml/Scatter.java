@@ -9,9 +9,6 @@ import org.xccl.ml.internals.Netlib;
 final class Scatter {
   private static final int ROWS = 256;
 
-  /** From this density, zeros cost less in BLAS than indices do in a loop. */
-  private static final double WORTH_EXPANDING = 0.15;
-
   private final BLAS blas = Netlib.blas();
   private final int size;
   private final double[] means;
@@ -31,7 +28,8 @@ final class Scatter {
     sums = new double[BadInput.checkLength((long) size * size, "The covariance matrix")];
     means = new double[size];
     Arrays.setAll(means, moments::mean);
-    pending = new double[ROWS * size];
+    // Spark 3.5's BLAS checks bounds as if a panel's last row were whole, so one more is spare.
+    pending = new double[(ROWS + 1) * size];
     sparseSums = new double[size];
   }
 
@@ -44,7 +42,7 @@ final class Scatter {
   static double[] of(TrainingData data, Moments moments, long every) {
     Scatter scatter = new Scatter(moments);
     for (Block block : data.blocks()) {
-      boolean dense = block.density() >= WORTH_EXPANDING;
+      boolean dense = block.isWorthExpanding();
       for (long at = Math.floorMod(-block.firstId, every); at < block.rows; at += every) {
         int row = (int) at;
         if (block.weight(row) > 0 && dense) {

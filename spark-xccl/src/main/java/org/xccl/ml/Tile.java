@@ -16,9 +16,6 @@ import org.xccl.ml.internals.Netlib;
 final class Tile {
   private static final int CACHED_DOUBLES = 32 << 10;
 
-  /** From this density, zeros cost less in BLAS than indices do in a loop. */
-  private static final double WORTH_EXPANDING = 0.2;
-
   private final BLAS blas = Netlib.blas();
   private final int features;
   private final int outputs;
@@ -48,7 +45,7 @@ final class Tile {
   }
 
   private boolean isForBlas(Block of) {
-    return of.isDense() || (outputs >= 4 && of.density() >= WORTH_EXPANDING);
+    return of.isDense() || (outputs >= 4 && of.isWorthExpanding());
   }
 
   /** Loads a stride of rows, or those that are left, and returns how many. */

@@ -10,8 +10,6 @@ import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.xccl.job.Progress;
 import org.xccl.ml.internals.Labels;
 import org.xccl.ml.internals.Models;
@@ -23,7 +21,6 @@ import org.xccl.ml.internals.Summaries;
  */
 public final class XcclLogisticRegression extends LogisticRegression implements XcclParams {
   private static final long serialVersionUID = 1;
-  private static final Logger LOG = LoggerFactory.getLogger(XcclLogisticRegression.class);
 
   private LogisticAlgorithm.@Nullable Start initial;
   private transient @Nullable Consumer<Progress> listener;
@@ -61,9 +58,7 @@ public final class XcclLogisticRegression extends LogisticRegression implements 
                 Input.of(this).withClasses(Integer.MAX_VALUE),
                 LogisticAlgorithm.Result.class,
                 algorithm);
-    if (result.oneClass()) {
-      LOG.warn("{}: every label is the same, so the model tells no classes apart.", uid());
-    }
+
     LinearSolution solution = result.solution();
     LogisticRegressionModel model =
         Models.logistic(

@@ -1,11 +1,18 @@
 package org.xccl.plugin;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.xccl.XcclPeerLostException;
+import org.xccl.memory.Allocation;
 import org.xccl.mesh.Daemons;
 import org.xccl.mesh.Waits;
 import org.xccl.mesh.Watch;
@@ -35,6 +42,9 @@ final class NativeComm {
   private final Watch watch;
   private final Worker worker;
 
+  /** Where init stores the handle. NCCL before 2.18 reads it again after init has returned. */
+  private final Cell slot = new Cell(Long.BYTES);
+
   /** The {@code C_CCLComm}, once the plugin has given one. */
   private volatile long handle;
 
@@ -52,12 +62,11 @@ final class NativeComm {
   void join(int size, byte[] id, int rank) {
     worker.run(
         () -> {
-          try (Cell rootId = Cell.ofRootId(id);
-              Cell comm = new Cell(Long.BYTES)) {
+          try (Cell rootId = Cell.ofRootId(id)) {
             int status =
                 plugin.status(
-                    Entry.XCCL_COMM_INIT_RANK, size, rootId.address(), rank, comm.address());
-            handle = comm.bytes().getLong(0);
+                    Entry.XCCL_COMM_INIT_RANK, size, rootId.address(), rank, slot.address());
+            handle = slot.bytes().getLong(0);
             // A failed init may leave a communicator that only an abort can release.
             joined = status <= Plugin.WARNING || (handle != 0 && plugin.isNonblocking());
             plugin.check(Entry.XCCL_COMM_INIT_RANK, status);
@@ -112,6 +121,9 @@ final class NativeComm {
         plugin.has(Entry.XCCL_COMM_ASYNC_ERROR)
             ? plugin.status(Entry.XCCL_COMM_ASYNC_ERROR, handle)
             : Plugin.SUCCESS;
+    if (status == Plugin.FAILED) {
+      throw new XcclPeerLostException(plugin.explain(Entry.XCCL_COMM_ASYNC_ERROR, status), null);
+    }
     plugin.check(Entry.XCCL_COMM_ASYNC_ERROR, status);
     return status == Plugin.WARNING;
   }
@@ -141,11 +153,32 @@ final class NativeComm {
     isInProgress();
   }
 
+  /**
+   * A driver may make an allocation wait for running kernels, which a dead peer would make for
+   * ever. {@code owner} gets it even if this thread has given up by then.
+   */
+  Allocation allocate(Supplier<Allocation> allocator, Consumer<Allocation> owner) {
+    AtomicReference<Allocation> made = new AtomicReference<>();
+    worker.runAside(
+        () -> {
+          Allocation allocation = allocator.get();
+          owner.accept(allocation);
+          made.set(allocation);
+        });
+    return requireNonNull(made.get());
+  }
+
   /** An abort can itself hang, so it gets a thread that nothing has to wait for. */
   void abort() {
     failed = true;
     if (joined && plugin.has(Entry.XCCL_COMM_ABORT)) {
-      aborter = Daemons.start("abort", this::end);
+      aborter =
+          Daemons.start(
+              "abort",
+              () -> {
+                worker.abandon();
+                end();
+              });
     }
   }
 
@@ -163,6 +196,7 @@ final class NativeComm {
             LockSupport.parkNanos(1_000_000);
           }
           logFailure(release);
+          slot.close();
           done.countDown();
         });
     if (hopeless || !Waits.uninterruptibly(done, failed ? ABORT_TIME : DESTROY_TIME)) {

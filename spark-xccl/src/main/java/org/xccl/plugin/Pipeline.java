@@ -181,14 +181,12 @@ final class Pipeline {
         .forEach(copy -> Memory.copy(copy.from(), 0, copy.to(), 0, copy.from().bytes()));
   }
 
-  private static Memory slot(
-      @Nullable Allocation[] slots, int index, LongFunction<Allocation> allocate) {
+  private Memory slot(@Nullable Allocation[] slots, int index, LongFunction<Allocation> allocate) {
     Allocation slot = slots[index];
-    if (slot == null) {
-      slot = allocate.apply(CHUNK_BYTES);
-      slots[index] = slot;
-    }
-    return slot.memory();
+    return (slot != null
+            ? slot
+            : comm.allocate(() -> allocate.apply(CHUNK_BYTES), made -> slots[index] = made))
+        .memory();
   }
 
   /** Nothing may be running on any stream. */

@@ -129,19 +129,22 @@ final class Plugin {
     }
   }
 
-  /** Must run on the thread that made the call, which is where the error's text is kept. */
   void check(Entry entry, int status) {
     if (status != SUCCESS && status != WARNING) {
-      String text = has(Entry.XCCL_GET_LAST_ERROR) ? fetchText(Entry.XCCL_GET_LAST_ERROR) : "";
-      String code =
-          0 <= status && status < STATUSES.size() ? STATUSES.get(status) : "status " + status;
-      throw new XcclException(
-          entry.field()
-              + " of the backend "
-              + name
-              + " gave "
-              + code
-              + (text.isEmpty() ? "." : ": " + text));
+      throw new XcclException(explain(entry, status));
     }
+  }
+
+  /** Must run on the thread that made the call, which is where the error's text is kept. */
+  String explain(Entry entry, int status) {
+    String text = has(Entry.XCCL_GET_LAST_ERROR) ? fetchText(Entry.XCCL_GET_LAST_ERROR) : "";
+    String code =
+        0 <= status && status < STATUSES.size() ? STATUSES.get(status) : "status " + status;
+    return entry.field()
+        + " of the backend "
+        + name
+        + " gave "
+        + code
+        + (text.isEmpty() ? "." : ": " + text);
   }
 }

@@ -22,6 +22,7 @@ final class PluginEngine implements Engine {
   /** Stand-in memory up to this size is kept, since allocating on a device is slow. */
   private static final long KEPT_BYTES = 4 << 20;
 
+  private static final long CUDA_PER_THREAD_STREAM = 2;
   private static final Memory ZEROS = Memory.of(new long[512]);
 
   private final Plugin plugin;
@@ -61,7 +62,11 @@ final class PluginEngine implements Engine {
 
   @Override
   public String transport() {
-    return plugin.name().equals("nccl") ? "NCCL" : "the plugin's own";
+    return isNccl() ? "NCCL" : "the plugin's own";
+  }
+
+  private boolean isNccl() {
+    return plugin.name().equals("nccl");
   }
 
   @Override
@@ -70,6 +75,17 @@ final class PluginEngine implements Engine {
     if (device.hasMemory() && needsStaging(call)) {
       plugin.require(Entry.ASYNC_MEMORY_COPY_H2D);
       plugin.require(Entry.ASYNC_MEMORY_COPY_D2H);
+    }
+    if (device.hasMemory()
+        && (call.operation() == Operation.ALL_GATHER_VARYING
+            || call.swapsInPlace()
+            || !call.copies().isEmpty())) {
+      plugin.require(Entry.ASYNC_MEMORY_COPY_D2D);
+    }
+    if (isNccl() && call.hasStream() && call.stream() == CUDA_PER_THREAD_STREAM) {
+      throw new IllegalArgumentException(
+          "The per-thread default stream cannot be used, since NCCL launches from a thread of its"
+              + " own. Pass a created stream.");
     }
     if (call.operation().reduces()
         && plugin.has(Entry.XCCL_QUERY_REDUCTION)
@@ -185,15 +201,16 @@ final class PluginEngine implements Engine {
   }
 
   private Allocation allocateUnset(long bytes) {
-    Allocation raw = device.allocate(bytes);
-    Allocation allocation =
-        raw.releasedBy(
-            self -> {
-              own.remove(self);
-              backlog.retire(raw::close);
-            });
-    own.add(allocation);
-    return allocation;
+    return comm.allocate(
+        () -> {
+          Allocation raw = device.allocate(bytes);
+          return raw.releasedBy(
+              self -> {
+                own.remove(self);
+                backlog.retire(raw::close);
+              });
+        },
+        own::add);
   }
 
   @Override

@@ -4,7 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
 import org.xccl.mesh.Daemons;
 import org.xccl.mesh.Watch;
 
@@ -13,12 +13,15 @@ import org.xccl.mesh.Watch;
  * block run on a thread of their own, which is left behind if the communicator fails meanwhile.
  */
 final class Worker {
+  private static final long ENTERING_NANOS = 250_000_000;
+
   private final Device device;
   private final Watch watch;
   private final boolean inline;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(task -> Daemons.create("plugin", task));
-  private Future<?> last = CompletableFuture.completedFuture(null);
+  private volatile boolean abandoned;
+  private volatile CompletableFuture<?> last = CompletableFuture.completedFuture(null);
 
   Worker(Plugin plugin, Device device, Watch watch) {
     this.device = device;
@@ -40,8 +43,10 @@ final class Worker {
     CompletableFuture<?> task =
         CompletableFuture.runAsync(
             () -> {
-              device.makeCurrent();
-              entries.run();
+              if (!abandoned) {
+                device.makeCurrent();
+                entries.run();
+              }
             },
             thread);
     last = task;
@@ -53,6 +58,18 @@ final class Worker {
       task.join();
     } catch (CompletionException e) {
       throw e.getCause() instanceof RuntimeException cause ? cause : e;
+    }
+  }
+
+  /**
+   * Starts no more entries, and gives one that has just been let through the time to end or to
+   * block. An abort that overtook it would free the communicator under it.
+   */
+  void abandon() {
+    abandoned = true;
+    for (long start = System.nanoTime();
+        isStuck() && System.nanoTime() - start < ENTERING_NANOS; ) {
+      LockSupport.parkNanos(1_000_000);
     }
   }
 

@@ -16,7 +16,6 @@ import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,7 +37,6 @@ class KMeansTest {
         arguments(Data.random(500, 40, 4, 2), "k=6 initMode=random"));
   }
 
-  @Tag("grid")
   @ParameterizedTest
   @MethodSource("grid")
   void costsNoMoreThanMllibOverSeveralSeeds(Data data, String params) {

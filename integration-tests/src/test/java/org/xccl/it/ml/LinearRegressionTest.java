@@ -18,7 +18,6 @@ import org.apache.spark.ml.regression.LinearRegression;
 import org.apache.spark.ml.regression.LinearRegressionModel;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,7 +52,6 @@ class LinearRegressionTest {
     return cases.stream();
   }
 
-  @Tag("grid")
   @ParameterizedTest
   @MethodSource("grid")
   void findsMllibsOptimum(Data data, String params) {
@@ -63,7 +61,6 @@ class LinearRegressionTest {
         with(new LinearRegression(), params + CONVERGED).fit(frame));
   }
 
-  @Tag("grid")
   @Test
   void huberIsNoWorseWithTheDefaults() {
     Dataset<Row> frame = Data.diabetes().on(SPARK);

@@ -13,7 +13,6 @@ import org.apache.spark.ml.classification.LinearSVC;
 import org.apache.spark.ml.classification.LinearSVCModel;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,7 +33,6 @@ class LinearSvcTest {
   }
 
   /** The hinge has kinks, at which neither optimiser reaches the optimum to many digits. */
-  @Tag("grid")
   @ParameterizedTest
   @MethodSource("grid")
   void reachesMllibsObjective(Data data, String params) {

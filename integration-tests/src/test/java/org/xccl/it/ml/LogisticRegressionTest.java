@@ -19,7 +19,6 @@ import org.apache.spark.ml.linalg.Matrices;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,7 +52,6 @@ class LogisticRegressionTest {
         arguments(Data.random(300, 40_001, 20, 2), "regParam=2"));
   }
 
-  @Tag("grid")
   @ParameterizedTest
   @MethodSource("grid")
   void findsMllibsOptimum(Data data, String params) {
@@ -90,7 +88,6 @@ class LogisticRegressionTest {
     assertClose(ours.summary().recallByLabel(), stock.summary().recallByLabel(), 1e-9);
   }
 
-  @Tag("grid")
   @ParameterizedTest
   @ValueSource(strings = {"binomial", "multinomial"})
   void keepsToBounds(String family) {

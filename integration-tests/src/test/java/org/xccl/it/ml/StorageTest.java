@@ -2,7 +2,6 @@ package org.xccl.it.ml;
 
 import static org.apache.spark.ml.functions.array_to_vector;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.xccl.it.ml.Compare.assertClose;
 import static org.xccl.it.ml.Compare.with;
 
@@ -15,6 +14,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.xccl.it.TestCluster;
@@ -88,9 +88,10 @@ class StorageTest {
   }
 
   @Test
+  @Tag("spark-4")
   void storesRowsAtTheLevelThatAParamNames() {
     XcclKMeans estimator = new XcclKMeans();
-    assumeTrue(estimator.hasParam("intermediateStorageLevel"));
+
     List<Stored> seen = new ArrayList<>();
     with(estimator, "intermediateStorageLevel=DISK_ONLY maxIter=500 tol=0 k=20")
         .onProgress(progress -> seen.add(stored()))

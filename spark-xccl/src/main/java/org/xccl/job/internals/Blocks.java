@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManager;
@@ -12,6 +13,7 @@ import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.BlockResult;
 import org.apache.spark.storage.RDDBlockId;
 import org.apache.spark.storage.StorageLevel;
+import org.jspecify.annotations.Nullable;
 import org.xccl.XcclException;
 import scala.Option;
 import scala.reflect.ClassTag;
@@ -23,6 +25,19 @@ import scala.reflect.ClassTag;
  */
 public final class Blocks {
   private Blocks() {}
+
+  /**
+   * Unpersists an RDD of ours. Spark would give up on an interrupted thread, and clear its flag.
+   */
+  public static void unpersist(@Nullable JavaRDD<?> rdd) {
+    boolean interrupted = Thread.interrupted();
+    if (rdd != null && !rdd.context().isStopped()) {
+      rdd.unpersist(false);
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
 
   /** On the driver: the executors that hold each partition. The public API's answer is stale. */
   public static List<List<String>> holders(RDD<?> rdd) {

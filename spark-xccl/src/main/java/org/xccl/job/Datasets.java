@@ -16,8 +16,8 @@ import org.xccl.ReduceOp;
 import org.xccl.job.internals.ScalaBridge;
 
 /** The part of the job layer that needs Spark SQL, which an application on Spark core may lack. */
-final class VectorColumn {
-  private VectorColumn() {}
+final class Datasets {
+  private Datasets() {}
 
   static <T> XcclJob<T> jobOver(Dataset<T> data) {
     return jobOver(data.toJavaRDD(), data.sparkSession());
@@ -49,7 +49,7 @@ final class VectorColumn {
               + type.catalogString()
               + ", but must be an org.apache.spark.ml Vector, array<double> or array<float>.");
     }
-    return jobOver(selected).reduce(new VectorFold<>(op, reader));
+    return jobOver(selected).allReduce(new VectorFold<>(op, reader));
   }
 
   private static double[] toDoubles(List<@Nullable Number> numbers) {
