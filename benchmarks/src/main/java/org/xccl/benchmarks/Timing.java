@@ -10,7 +10,7 @@ import org.xccl.ReduceOp;
  */
 final class Timing {
   private static final int BATCHES = 9;
-  private static final long WARM_UP_MILLIS = 700;
+  private static final long WARM_UP_MILLIS = 1000;
 
   private Timing() {}
 

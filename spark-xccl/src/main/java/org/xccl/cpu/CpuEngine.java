@@ -28,7 +28,7 @@ final class CpuEngine implements Engine {
   private final Reducer reducer;
   private final Step step;
   private final Scratch scratch = new Scratch();
-  private final DirectAllReduce direct;
+  private final DirectReduction direct;
   private final HalfAverage halfAverage;
   private final long[] starts;
 
@@ -54,7 +54,7 @@ final class CpuEngine implements Engine {
     starts = new long[mesh.size() + 1];
     reducer = new Reducer(mesh.size());
     step = new Step(mesh, reducer);
-    direct = new DirectAllReduce(step, reducer, island, mesh);
+    direct = new DirectReduction(step, reducer, island, mesh);
     halfAverage = new HalfAverage(mesh.size());
   }
 
@@ -86,11 +86,11 @@ final class CpuEngine implements Engine {
 
   @Override
   public boolean vote(Call call) {
-    return call.operation() == Operation.ALL_REDUCE
-        && call.bytes() >= DirectAllReduce.LEAST_BYTES
+    return (call.operation() == Operation.ALL_REDUCE || call.operation() == Operation.REDUCE)
+        && call.bytes() >= DirectReduction.LEAST_BYTES
         && all.local()
         && call.send().sharedFile() != null
-        && call.recv().sharedFile() != null;
+        && (call.recv().bytes() == 0 || call.recv().sharedFile() != null);
   }
 
   @Override
@@ -127,8 +127,12 @@ final class CpuEngine implements Engine {
       }
       reducer.select(call.type(), call.op());
     }
+    if (vote(call) && agreement.await()) {
+      direct.run(call.send(), call.recv(), call.bytes());
+      return;
+    }
     switch (call.operation()) {
-      case ALL_REDUCE -> allReduce(call);
+      case ALL_REDUCE -> allReduce(call.send(), call.recv(), call.bytes());
       case BROADCAST ->
           TreeBroadcast.run(
               step,
@@ -146,14 +150,6 @@ final class CpuEngine implements Engine {
       }
       case BARRIER, FUSED_ALL_REDUCE ->
           throw new IllegalStateException(call.operation() + " moves no data");
-    }
-  }
-
-  private void allReduce(Call call) {
-    if (vote(call) && agreement.await()) {
-      direct.run(call.send(), call.recv(), call.bytes());
-    } else {
-      allReduce(call.send(), call.recv(), call.bytes());
     }
   }
 
@@ -226,7 +222,7 @@ final class CpuEngine implements Engine {
   @Override
   public Allocation allocate(long bytes) {
     if (island.size() > 1
-        && bytes >= DirectAllReduce.LEAST_BYTES
+        && bytes >= DirectReduction.LEAST_BYTES
         && bytes <= Allocation.LARGEST_WINDOW) {
       try {
         return Allocation.shared(bytes);

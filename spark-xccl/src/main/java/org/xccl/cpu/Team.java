@@ -50,7 +50,7 @@ final class Team {
    * the next step; over TCP, enough to hide the network's latency.
    */
   long stepBytes() {
-    return local ? 128 << 10 : 1 << 20;
+    return local ? 256 << 10 : 1 << 20;
   }
 
   /** Up to this size, the number of rounds matters more than the number of bytes. */

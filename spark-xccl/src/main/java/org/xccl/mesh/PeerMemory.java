@@ -35,11 +35,13 @@ public final class PeerMemory {
     mappings = new Allocation[capacity];
   }
 
-  /** Writes a reference to part of some shared memory. */
+  /** Writes a reference to part of some shared memory, or to no bytes of any. */
   public static void describe(Memory memory, long at, long bytes, long[] words, int index) {
-    SharedFile file = requireNonNull(memory.sharedFile());
-    file.handle().write(words, index);
-    words[index + LONGS - 2] = file.positionOf(memory) + at;
+    if (bytes > 0) {
+      SharedFile file = requireNonNull(memory.sharedFile());
+      file.handle().write(words, index);
+      words[index + LONGS - 2] = file.positionOf(memory) + at;
+    }
     words[index + LONGS - 1] = bytes;
   }
 
@@ -53,6 +55,9 @@ public final class PeerMemory {
 
   /** The whole file that a reference from {@code peer} points into. */
   public Memory file(int peer, long[] words, int index) {
+    if (length(words, index) == 0) {
+      return Memory.NONE;
+    }
     int oldest = 0;
     for (int i = 0; i < mappings.length; i++) {
       Allocation mapping = mappings[i];

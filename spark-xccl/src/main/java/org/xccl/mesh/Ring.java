@@ -13,10 +13,11 @@ import org.xccl.memory.Memory;
  * ring   0        64          128          128 + stride
  *        | taken  | withdrawn | slot 0     | slot 1     | … | slot 7 |
  *
- * slot   0        8                64
- *        | stamp  | up to 56 bytes | or a longer payload |
+ * slot   0        8                56       64
+ *        | stamp  | up to 48 bytes | parcel | or a longer payload |
  *
- * stamp  bits 63-32: the message's number, from 1;  bit 31: by reference;  bits 30-0: length
+ * stamp  bits 63-32: the message's number, from 1;  bit 31: by reference;  bit 30: in the parcel;
+ *        bits 29-0: length
  * </pre>
  *
  * <p>The writer fills a slot and then stores its stamp with release; the reader loads the stamp
@@ -32,6 +33,9 @@ final class Ring {
   static final int SLOTS = 8;
   static final int BY_REFERENCE = 1 << 31;
 
+  static final int IN_PARCEL = 1 << 30;
+
+  private static final int PARCEL = 56;
   private static final int WITHDRAWN = 64;
   private static final int HEAD = 128;
   private static final int LINE = 64;
@@ -69,11 +73,31 @@ final class Ring {
 
   /** Where the current slot keeps a payload of this length. */
   long payloadAt(int length) {
-    return (long) slotAt() + (length <= LINE - Long.BYTES ? Long.BYTES : LINE);
+    return (long) slotAt() + (length <= PARCEL - Long.BYTES ? Long.BYTES : LINE);
   }
 
   private int slotAt() {
-    return HEAD + (int) (count % SLOTS) * (LINE + capacity);
+    return slotAt((int) count & (SLOTS - 1));
+  }
+
+  private int slotAt(int slot) {
+    return HEAD + slot * (LINE + capacity);
+  }
+
+  /** Before any use, gives each slot one of the writer's {@link Parcels}. */
+  void stock(int writer) {
+    for (int slot = 0; slot < SLOTS; slot++) {
+      words.putInt(slotAt(slot) + PARCEL, Parcels.firstIn(writer, slot));
+    }
+  }
+
+  /** The current slot's parcel, which the end whose turn it is may replace. */
+  int parcel() {
+    return words.getInt(slotAt() + PARCEL);
+  }
+
+  void replaceParcel(int parcel) {
+    words.putInt(slotAt() + PARCEL, parcel);
   }
 
   boolean hasRoom() {

@@ -3,57 +3,73 @@ package org.xccl.mesh;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.util.Arrays;
-import java.util.Objects;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 import org.xccl.memory.Allocation;
+import org.xccl.memory.Memory;
 import org.xccl.memory.SharedFile;
 
 /**
  * The rings among the ranks of one host. Each rank owns one file with the rings that it writes:
  *
  * <pre>
- * | calls to next | data to next | calls to next + 1 | data to next + 1 | …
+ * | parcels | calls to next | data to next | calls to next + 1 | data to next + 1 | …
  * </pre>
  *
- * The data ring to the next rank, which the ring and chain algorithms use, always has full size.
- * The others divide a fixed budget, so a host's total grows with its rank count and not with the
- * square.
+ * The data ring to the next rank, which the ring and chain algorithms use, sends long messages in
+ * {@link Parcels}. The others divide a fixed budget, so a host's total grows with its rank count
+ * and not with the square.
  */
 final class Segments {
   private static final int CALL_CAPACITY = 64;
-  private static final int FULL_CAPACITY = 32 << 10;
+  private static final int MOST_CAPACITY = 32 << 10;
   private static final int LEAST_CAPACITY = 1 << 10;
   private static final int BUDGET = 1 << 20;
 
   private final int ranks;
   private final int me;
-  private final @Nullable Allocation[] files;
+  private final List<Allocation> mappings = new ArrayList<>();
+  private final Memory[] files;
+  private final Parcels parcels;
 
   Segments(int ranks, int me) {
     this.ranks = ranks;
     this.me = me;
-    this.files = new Allocation[ranks];
+    this.files = new Memory[ranks];
+    this.parcels = new Parcels(files, me);
   }
 
   /** Makes this rank's file. A peer may still be reading it when this rank has finished. */
   SharedFile.Handle create() throws IOException {
-    Allocation file = Allocation.shared(offset(ranks));
-    files[me] = file;
-    SharedFile shared = requireNonNull(file.memory().sharedFile());
+    map(me, Allocation.shared(offset(ranks)));
+    ring(me, me + 1, Hello.Lane.DATA).stock(me);
+    SharedFile shared = requireNonNull(files[me].sharedFile());
     shared.outliveClose();
     return shared.handle();
   }
 
   void attach(int index, SharedFile.Handle handle) throws IOException {
     if (index != me) {
-      files[index] = Allocation.attach(handle);
+      map(index, Allocation.attach(handle));
     }
   }
 
+  private void map(int index, Allocation mapping) {
+    mappings.add(mapping);
+    files[index] = mapping.memory();
+  }
+
   ShmLink link(int index, int peer, Hello.Lane lane, PeerMemory peerMemory, Lifeline lifeline) {
-    return new ShmLink(peer, ring(me, index, lane), ring(index, me, lane), peerMemory, lifeline);
+    boolean sendsParcels = lane == Hello.Lane.DATA && index == (me + 1) % ranks;
+    return new ShmLink(
+        peer,
+        ring(me, index, lane),
+        ring(index, me, lane),
+        parcels,
+        sendsParcels,
+        peerMemory,
+        lifeline);
   }
 
   private Ring ring(int writer, int reader, Hello.Lane lane) {
@@ -61,22 +77,22 @@ final class Segments {
     boolean data = lane == Hello.Lane.DATA;
     int capacity = data ? dataCapacity(distance) : CALL_CAPACITY;
     long at = offset(distance) + (data ? Ring.bytesFor(CALL_CAPACITY) : 0);
-    return new Ring(
-        requireNonNull(files[writer]).memory().slice(at, Ring.bytesFor(capacity)), capacity);
+    return new Ring(files[writer].slice(at, Ring.bytesFor(capacity)), capacity);
   }
 
   private long offset(int distance) {
-    return IntStream.range(1, distance)
-        .mapToLong(d -> Ring.bytesFor(CALL_CAPACITY) + Ring.bytesFor(dataCapacity(d)))
-        .sum();
+    return Parcels.FILE_BYTES
+        + IntStream.range(1, distance)
+            .mapToLong(d -> Ring.bytesFor(CALL_CAPACITY) + Ring.bytesFor(dataCapacity(d)))
+            .sum();
   }
 
   private int dataCapacity(int distance) {
     int fair = Integer.highestOneBit(BUDGET / Ring.SLOTS / ranks);
-    return distance == 1 ? FULL_CAPACITY : Math.max(LEAST_CAPACITY, Math.min(FULL_CAPACITY, fair));
+    return distance == 1 ? LEAST_CAPACITY : Math.max(LEAST_CAPACITY, Math.min(MOST_CAPACITY, fair));
   }
 
   void close() {
-    Arrays.stream(files).filter(Objects::nonNull).forEach(Allocation::close);
+    mappings.forEach(Allocation::close);
   }
 }

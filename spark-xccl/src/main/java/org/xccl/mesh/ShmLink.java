@@ -14,6 +14,8 @@ final class ShmLink implements Link {
   private final int peer;
   private final Ring out;
   private final Ring in;
+  private final Parcels parcels;
+  private final boolean sendsParcels;
   private final PeerMemory peerMemory;
   private final Lifeline lifeline;
   private final long[] reference = new long[PeerMemory.LONGS];
@@ -30,8 +32,18 @@ final class ShmLink implements Link {
   private long sourceAt;
   private long sourceBytes;
   private boolean borrowed;
+  private boolean inParcel;
 
-  ShmLink(int peer, Ring out, Ring in, PeerMemory peerMemory, Lifeline lifeline) {
+  ShmLink(
+      int peer,
+      Ring out,
+      Ring in,
+      Parcels parcels,
+      boolean sendsParcels,
+      PeerMemory peerMemory,
+      Lifeline lifeline) {
+    this.parcels = parcels;
+    this.sendsParcels = sendsParcels;
     this.peer = peer;
     this.out = out;
     this.in = in;
@@ -61,9 +73,21 @@ final class ShmLink implements Link {
       lent = true;
       return 0;
     }
+    if (sendsParcels && bytes > out.capacity()) {
+      return sendParcel(from, at, (int) Math.min(bytes, Parcels.BYTES));
+    }
     int length = (int) Math.min(bytes, out.capacity());
     Memory.copy(from, at, out.memory(), out.payloadAt(length), length);
     out.publish(length);
+    return length;
+  }
+
+  private int sendParcel(Memory from, long at, int length) {
+    int parcel = parcels.warmest();
+    Memory.copy(from, at, parcels.fileOf(parcel), Parcels.positionOf(parcel), length);
+    parcels.replaceWarmest(out.parcel());
+    out.replaceParcel(parcel);
+    out.publish(Ring.IN_PARCEL | length);
     return length;
   }
 
@@ -94,7 +118,12 @@ final class ShmLink implements Link {
       return false;
     }
     borrowed = stamp < 0;
-    if (!borrowed) {
+    inParcel = (stamp & Ring.IN_PARCEL) != 0;
+    if (inParcel) {
+      source = parcels.fileOf(in.parcel());
+      sourceAt = Parcels.positionOf(in.parcel()) + consumed;
+      sourceBytes = (stamp ^ Ring.IN_PARCEL) - consumed;
+    } else if (!borrowed) {
       source = in.memory();
       sourceAt = in.payloadAt(stamp) + consumed;
       sourceBytes = stamp - consumed;
@@ -113,6 +142,9 @@ final class ShmLink implements Link {
     }
     if (length == sourceBytes) {
       consumed = 0;
+      if (inParcel) {
+        in.replaceParcel(parcels.keep(in.parcel()));
+      }
       in.take();
     } else {
       consumed += length;

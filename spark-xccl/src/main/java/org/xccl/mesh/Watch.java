@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * peer is gone or the deadline has passed.
  */
 public final class Watch {
-  private static final int SPINS = 200;
+  private static final int SPINS = 48;
   private static final long YIELD_NANOS = 2_000_000;
   private static final long LONGEST_SLEEP_NANOS = 1_000_000;
   private static final long PATROL_NANOS = 20_000_000;

@@ -5,11 +5,11 @@ import org.xccl.mesh.Mesh;
 import org.xccl.mesh.PeerMemory;
 
 /**
- * All-reduce on buffers that every rank of one host can reach. Each rank reads its share from all
- * the inputs and writes the result into all the outputs, so nothing is copied through a ring. No
- * two ranks touch the same share, which makes it safe in place.
+ * All-reduce or reduce on buffers that every rank of one host can reach. Each rank reads its share
+ * from all the inputs and writes the result into all the outputs, so nothing is copied through a
+ * ring. No two ranks touch the same share, which makes it safe in place.
  */
-final class DirectAllReduce {
+final class DirectReduction {
   /** Below this, the rounds before and after cost more than the copies that it saves. */
   static final long LEAST_BYTES = 16 << 10;
 
@@ -26,7 +26,7 @@ final class DirectAllReduce {
   private final long[] inputAt;
   private final long[] outputAt;
 
-  DirectAllReduce(Step step, Reducer reducer, Team team, Mesh mesh) {
+  DirectReduction(Step step, Reducer reducer, Team team, Mesh mesh) {
     this.step = step;
     this.reducer = reducer;
     this.team = team;
@@ -39,6 +39,7 @@ final class DirectAllReduce {
     outputAt = new long[team.size()];
   }
 
+  /** A rank that wants no result passes an empty {@code recv}. */
   void run(Memory send, Memory recv, long bytes) {
     locateBuffers(send, recv, bytes);
     long share = RingAllReduce.shareBytes(bytes, team.size());
@@ -50,9 +51,10 @@ final class DirectAllReduce {
         reducer.fold(inputs[k], inputAt[k] + at, length);
       }
       reducer.finishTile(length);
-      reducer.store(recv, at, length);
-      for (int k = 1; k < team.size(); k++) {
-        reducer.store(outputs[k], outputAt[k] + at, length);
+      for (int k = 0; k < team.size(); k++) {
+        if (outputs[k].bytes() > 0) {
+          reducer.store(outputs[k], outputAt[k] + at, length);
+        }
       }
     }
     for (int k = 1; k < team.size(); k++) {
@@ -61,12 +63,14 @@ final class DirectAllReduce {
     for (int k = 1; k < team.size(); k++) {
       swapWords(k, 1); // "I am done with your buffers"
     }
+    outputs[0] = Memory.NONE;
   }
 
   /** Finds the buffers of the rank k places back, for each k. */
   private void locateBuffers(Memory send, Memory recv, long bytes) {
     PeerMemory.describe(send, 0, bytes, references, 0);
-    PeerMemory.describe(recv, 0, bytes, references, PeerMemory.LONGS);
+    PeerMemory.describe(recv, 0, recv.bytes(), references, PeerMemory.LONGS);
+    outputs[0] = recv;
     for (int k = 1; k < team.size(); k++) {
       swapWords(k, WORDS);
       int peer = team.rankAt(team.me() - k);
