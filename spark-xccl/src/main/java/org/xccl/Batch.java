@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.xccl.memory.Memory;
 import org.xccl.spi.Call;
@@ -68,10 +67,15 @@ final class Batch {
   }
 
   private List<Memory> memories(boolean sends) {
-    return Stream.concat(remote.stream(), (sends ? toSelf : fromSelf).stream())
-        .filter(transfer -> transfer.sends() == sends)
-        .map(Transfer::memory)
-        .toList();
+    List<Memory> memories = new ArrayList<>();
+    for (List<Transfer> transfers : List.of(remote, sends ? toSelf : fromSelf)) {
+      for (Transfer transfer : transfers) {
+        if (transfer.sends() == sends) {
+          memories.add(transfer.memory());
+        }
+      }
+    }
+    return memories;
   }
 
   private void checkSelf() {

@@ -28,7 +28,8 @@ final class Fusion {
   void allReduce(Session session, Call call, List<Memory> buffers) {
     ElementType type = call.type();
     ReduceOp op = call.op();
-    long[] counts = buffers.stream().mapToLong(memory -> memory.bytes() / type.bytes()).toArray();
+    long[] counts = new long[buffers.size()];
+    Arrays.setAll(counts, i -> buffers.get(i).bytes() / type.bytes());
     long total = Arrays.stream(counts).sum();
     call.withCounts(counts).on(Memory.NONE, Memory.NONE, total);
     session.finish(
@@ -36,17 +37,18 @@ final class Fusion {
         buffers,
         () -> {
           Memory space = bucket(session);
-          Cursor packer = new Cursor(buffers);
-          Cursor unpacker = new Cursor(buffers);
+          Cursor cursor = new Cursor(buffers);
           Engine engine = session.engine();
           for (long left = total * type.bytes(); left > 0; left -= space.bytes()) {
             Memory filled = space.slice(0, Math.min(left, space.bytes()));
-            engine.copy(packer.next(filled, true));
+            List<Transfer.Local> copies = cursor.next(filled);
+            engine.copy(copies);
             session.perform(
                 call.reset(Operation.ALL_REDUCE, type)
                     .reducing(op)
                     .on(filled, filled, filled.bytes() / type.bytes()));
-            engine.copy(unpacker.next(filled, false));
+            copies.replaceAll(copy -> new Transfer.Local(copy.to(), copy.from()));
+            engine.copy(copies);
           }
         });
   }
@@ -70,16 +72,16 @@ final class Fusion {
       this.buffers = buffers;
     }
 
-    /** The copies that fill the bucket from here, or empty it to here. */
-    List<Transfer.Local> next(Memory bucket, boolean fills) {
+    /** The copies that fill the bucket from here. */
+    List<Transfer.Local> next(Memory bucket) {
       List<Transfer.Local> copies = new ArrayList<>();
       for (long done = 0; done < bucket.bytes(); ) {
         Memory buffer = buffers.get(index);
         long bytes = Math.min(buffer.bytes() - at, bucket.bytes() - done);
-        Memory outside = buffer.slice(at, bytes);
-        Memory inside = bucket.slice(done, bytes);
         copies.add(
-            fills ? new Transfer.Local(outside, inside) : new Transfer.Local(inside, outside));
+            new Transfer.Local(
+                bytes == buffer.bytes() ? buffer : buffer.slice(at, bytes),
+                bucket.slice(done, bytes)));
         done += bytes;
         at += bytes;
         if (at == buffer.bytes()) {

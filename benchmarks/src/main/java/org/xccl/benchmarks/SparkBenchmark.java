@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.DoubleBuffer;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.function.Supplier;
@@ -52,14 +51,13 @@ public final class SparkBenchmark {
   private static void emptyJobs(JavaSparkContext spark) {
     JavaRDD<Integer> uncached = spark.parallelize(List.of(1, 2), RANKS);
     JavaRDD<Integer> cached = uncached.map(row -> row).cache();
-    Map.of("empty run, cached input", cached, "empty run, uncached input", uncached)
-        .forEach(
-            (work, data) ->
-                compare(
-                    work,
-                    0,
-                    () -> SparkXccl.over(data).run((comm, rows) -> 0),
-                    () -> data.map(row -> 0).collect()));
+    for (JavaRDD<Integer> data : List.of(uncached, cached)) {
+      compare(
+          "empty run, " + (cached.equals(data) ? "cached" : "uncached") + " input",
+          0,
+          () -> SparkXccl.over(data).run((comm, rows) -> 0),
+          () -> data.map(row -> 0).collect());
+    }
   }
 
   private static void reductions(JavaSparkContext spark, JavaRDD<double[]> vectors, int bytes) {
@@ -143,7 +141,7 @@ public final class SparkBenchmark {
   }
 
   private static int turnsFor(int bytes) {
-    return bytes == 0 ? 101 : bytes <= 1 << 20 ? 31 : bytes <= 16 << 20 ? 9 : 3;
+    return bytes == 0 ? 201 : bytes <= 1 << 20 ? 31 : bytes <= 16 << 20 ? 15 : 7;
   }
 
   private static double micros(Runnable work) {

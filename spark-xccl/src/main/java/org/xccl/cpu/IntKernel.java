@@ -7,6 +7,7 @@ package org.xccl.cpu;
 final class IntKernel extends Kernel {
   private final int[] a;
   private final int[] b;
+  private final int[] interim = new int[TILE_BYTES / Integer.BYTES];
   private final int bits;
 
   /** Flipping the top bit makes the signed order the unsigned one. */
@@ -31,9 +32,18 @@ final class IntKernel extends Kernel {
   /** Adding without the top bits keeps a carry from reaching the next lane. */
   @Override
   void sum(int count) {
+    if (bits == Integer.SIZE) {
+      for (int i = 0; i < count; i++) {
+        a[i] += b[i];
+      }
+      return;
+    }
     int rest = ~tops;
     for (int i = 0; i < count; i++) {
-      a[i] = ((a[i] & rest) + (b[i] & rest)) ^ ((a[i] ^ b[i]) & tops);
+      interim[i] = (a[i] & rest) + (b[i] & rest);
+    }
+    for (int i = 0; i < count; i++) {
+      a[i] = interim[i] ^ ((a[i] ^ b[i]) & ~rest);
     }
   }
 
@@ -70,7 +80,10 @@ final class IntKernel extends Kernel {
   /** Compares one lane at the top of the word, where the bits below it only break ties. */
   private void greatest(int count, int key, int up, int lane) {
     for (int i = 0; i < count; i++) {
-      a[i] ^= (a[i] ^ ((Math.max((a[i] << up) ^ key, (b[i] << up) ^ key) ^ key) >>> up)) & lane;
+      interim[i] = Math.max((a[i] << up) ^ key, (b[i] << up) ^ key);
+    }
+    for (int i = 0; i < count; i++) {
+      a[i] ^= (a[i] ^ ((interim[i] ^ key) >>> up)) & lane;
     }
   }
 

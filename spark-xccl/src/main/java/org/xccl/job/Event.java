@@ -30,9 +30,9 @@ sealed interface Event extends Serializable {
 
   record Reported(Progress progress) implements Event {}
 
-  /** What the next attempt of a resumable job starts from. */
+  /** For whoever started the job: a state to go on from, or a piece of the result. */
   @SuppressWarnings("ArrayRecordComponent") // never compared
-  record Saved(byte[] state) implements Event {}
+  record Posted(byte[] bytes) implements Event {}
 
   /** Asks whether the driver can take a result of this size on top of the other ranks'. */
   record Sending(long bytes) implements Event {}

@@ -2,6 +2,7 @@ package org.xccl.job;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkException;
@@ -49,12 +50,17 @@ final class JobRunner<T> {
    * @param body makes each attempt's body from the rank count
    */
   List<byte[]> runUsers(IntFunction<Rank.Body<T>> body) {
-    return run(body, Work.USERS);
+    return run(body, Work.USERS, unused -> {});
   }
 
   /** Runs the library's own work, which is safe to repeat and reads each row where it lies. */
   List<byte[]> runOwn(Rank.Body<T> body) {
-    return run(ranks -> body, Work.ONE_PASS);
+    return runOwn(body, unused -> {});
+  }
+
+  /** The same, for ranks that post part of their result before they end. */
+  List<byte[]> runOwn(Rank.Body<T> body, Consumer<byte[]> onPosted) {
+    return run(ranks -> body, Work.ONE_PASS, onPosted);
   }
 
   /** Runs a function that is safe to repeat on any number of ranks, and returns rank 0's result. */
@@ -68,10 +74,10 @@ final class JobRunner<T> {
             return rank.comm().rank() == 0 ? Results.encode(result, rank) : new byte[0];
           };
         };
-    return run(body, Work.RESUMABLE).get(0);
+    return run(body, Work.RESUMABLE, state -> saved = state).get(0);
   }
 
-  private List<byte[]> run(IntFunction<Rank.Body<T>> body, Work kind) {
+  private List<byte[]> run(IntFunction<Rank.Body<T>> body, Work kind, Consumer<byte[]> onPosted) {
     int maxAttempts =
         settings.get(Setting.MAX_ATTEMPTS).orElse(kind == Work.USERS ? 1 : OWN_ATTEMPTS);
     boolean manyPasses = kind != Work.ONE_PASS;
@@ -99,7 +105,7 @@ final class JobRunner<T> {
           Rank.Body<T> work = body.apply(placement.ranks());
           int number = attempt;
           Meters meters = Meters.register(context, settings.get(Setting.TIMELINE).isPresent());
-          return new Launch(name, context, placement, settings, state -> saved = state)
+          return new Launch(name, context, placement, settings, onPosted)
               .run(
                   mailbox ->
                       new RankTask<>(

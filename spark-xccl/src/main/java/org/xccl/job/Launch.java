@@ -52,7 +52,7 @@ final class Launch {
   private final SparkContext context;
   private final Placement placement;
   private final Settings settings;
-  private final Consumer<byte[]> onSaved;
+  private final Consumer<byte[]> onPosted;
   private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
   private final AtomicLong resultBytes = new AtomicLong();
   private final long resultLimit;
@@ -67,8 +67,8 @@ final class Launch {
       SparkContext context,
       Placement placement,
       Settings settings,
-      Consumer<byte[]> onSaved) {
-    this.onSaved = onSaved;
+      Consumer<byte[]> onPosted) {
+    this.onPosted = onPosted;
     this.name = name;
     this.context = context;
     this.placement = placement;
@@ -184,8 +184,8 @@ final class Launch {
           joined.reused() ? "reused" : "new");
     } else if (event instanceof Event.Reported report) {
       settings.listener().accept(report.progress());
-    } else if (event instanceof Event.Saved saved) {
-      onSaved.accept(saved.state());
+    } else if (event instanceof Event.Posted posted) {
+      onPosted.accept(posted.bytes());
     } else if (event instanceof Event.Failed failed) {
       if (!failed.secondhand()) {
         throw failed.toException();

@@ -1,11 +1,11 @@
 package org.xccl.job;
 
 import java.io.Serializable;
-import java.nio.DoubleBuffer;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.spark.api.java.JavaRDD;
 import org.xccl.Communicator;
@@ -21,7 +21,7 @@ final class Reduction {
 
   static <T> double[] of(String name, JavaRDD<T> data, Settings settings, Fold<T> fold) {
     ReduceOp op = fold.op();
-    List<byte[]> shares =
+    Optional<double[]> result =
         StoredInput.isCached(data)
             ? run(name, data, settings, op, fold::add)
             : run(
@@ -31,13 +31,7 @@ final class Reduction {
                 settings,
                 op,
                 Reduction::addFolded);
-    if (shares.get(0).length == 1) {
-      return fold.ofNothing();
-    }
-    DoubleBuffer result =
-        DoubleBuffer.allocate(shares.stream().mapToInt(share -> share.length / Double.BYTES).sum());
-    shares.forEach(share -> result.put(Results.doubles(share)));
-    return result.array();
+    return result.orElseGet(fold::ofNothing);
   }
 
   private interface Step<T> extends Serializable {
@@ -64,20 +58,20 @@ final class Reduction {
     folded.forEachRemaining(unused -> {}); // reaching the end unlocks the block
   }
 
-  private static <T> List<byte[]> run(
+  private static <T> Optional<double[]> run(
       String name, JavaRDD<T> data, Settings settings, ReduceOp op, Step<T> step) {
-    return new JobRunner<>(name, data, settings)
-        .runOwn(
-            rank -> {
-              Partial partial = new Partial(op);
-              for (int partition : rank.rows().partitions()) {
-                step.add(partial, partition, rank.rows().rowsOf(partition));
-              }
-              return combine(rank, op, partial);
-            });
+    return VectorResult.of(
+        new JobRunner<>(name, data, settings),
+        rank -> {
+          Partial partial = new Partial(op);
+          for (int partition : rank.rows().partitions()) {
+            step.add(partial, partition, rank.rows().rowsOf(partition));
+          }
+          return combine(rank, op, partial);
+        });
   }
 
-  /** Returns this rank's share of the result, or a single byte if no rank had a row. */
+  /** Sends this rank's share of the result, unless no rank had a row. */
   private static byte[] combine(Rank<?> rank, ReduceOp op, Partial partial) {
     Communicator comm = rank.comm();
     double[] values = partial.values();
@@ -90,7 +84,7 @@ final class Reduction {
     int[] entries =
         IntStream.range(0, comm.size()).map(each -> 3 * each).filter(at -> table[at] > 0).toArray();
     if (entries.length == 0) {
-      return new byte[1];
+      return new byte[0];
     }
     int length = (int) table[entries[0]] - 1;
     double rows = 0;
@@ -107,7 +101,7 @@ final class Reduction {
       }
       rows += table[at + 2];
     }
-    rank.driver().checkFits((long) length * Double.BYTES);
+    VectorResult.Writer result = new VectorResult.Writer(rank.driver(), length);
     if (values == null) {
       values = new double[length];
       Arrays.fill(
@@ -122,8 +116,7 @@ final class Reduction {
     for (int i = from; op == ReduceOp.AVG && i < to; i++) {
       values[i] /= rows;
     }
-    byte[] share = new byte[(to - from) * Double.BYTES];
-    Results.doubles(share).put(values, from, to - from);
-    return share;
+    result.write(from, values, from, to);
+    return result.rest();
   }
 }

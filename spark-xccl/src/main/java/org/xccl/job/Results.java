@@ -2,8 +2,6 @@ package org.xccl.job;
 
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.DoubleBuffer;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.serializer.Serializer;
@@ -44,10 +42,5 @@ final class Results {
 
   static <R extends @Nullable Object> R read(Serializer serializer, byte[] bytes) {
     return serializer.newInstance().deserialize(ByteBuffer.wrap(bytes), ScalaBridge.<R>anyTag());
-  }
-
-  /** A view that reads and writes doubles in bulk, many times faster than a serializer does. */
-  static DoubleBuffer doubles(byte[] bytes) {
-    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asDoubleBuffer();
   }
 }

@@ -20,6 +20,6 @@ public final class Savepoint {
 
   /** Sends the state to the driver, without waiting. It is no collective: call it on one rank. */
   public void save(byte[] state) {
-    driver.tell(new Event.Saved(Checks.notNull(state, "state")));
+    driver.tell(new Event.Posted(Checks.notNull(state, "state")));
   }
 }

@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
@@ -15,6 +14,7 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
 import org.xccl.job.internals.Blocks;
+import org.xccl.job.internals.ScalaBridge;
 import scala.reflect.ClassTag;
 
 /**
@@ -96,8 +96,7 @@ final class StoredInput<T> implements AutoCloseable {
   private JavaRDD<T> copy() {
     if (copy == null) {
       copy =
-          source
-              .mapPartitions(rows -> new Refills<>(rows))
+          ScalaBridge.<T, T>mapPartitions(source, Refills::new)
               .setName("xccl input")
               .persist(StorageLevel.MEMORY_AND_DISK());
     }
@@ -106,18 +105,10 @@ final class StoredInput<T> implements AutoCloseable {
 
   /** The ordinary stage, which stores the partitions as it counts their rows. */
   private static <T> void count(JavaRDD<T> rdd, int[] partitions, long[] counts) {
-    List<Long>[] found = rdd.mapPartitions(StoredInput::countRows).collectPartitions(partitions);
+    long[] found = ScalaBridge.count(rdd, partitions);
     for (int i = 0; i < partitions.length; i++) {
-      counts[partitions[i]] = found[i].get(0);
+      counts[partitions[i]] = found[i];
     }
-  }
-
-  private static Iterator<Long> countRows(Iterator<?> rows) {
-    long count = 0;
-    for (; rows.hasNext(); rows.next()) {
-      count++;
-    }
-    return List.of(count).iterator();
   }
 
   /** The tag of the RDD that holds a block. */

@@ -6,9 +6,11 @@ import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A run of bytes on the Java heap, off it, or on a device. It owns nothing. */
@@ -150,12 +152,23 @@ public final class Memory {
 
   /** Whether any of the written runs overlaps another of them, or one that is read. */
   public static boolean anyOverlap(List<Memory> written, List<Memory> read) {
+    Set<@Nullable Object> bases =
+        Collections.newSetFromMap(new IdentityHashMap<>(written.size() + read.size()));
+    written.forEach(memory -> bases.add(memory.base));
+    read.forEach(memory -> bases.add(memory.base));
+    if (bases.size() == written.size() + read.size()) {
+      return false; // each has an array of its own
+    }
     record Run(Memory memory, int space, boolean written) {}
     List<Run> runs = new ArrayList<>();
     written.forEach(
         memory -> runs.add(new Run(memory, System.identityHashCode(memory.base), true)));
     read.forEach(memory -> runs.add(new Run(memory, System.identityHashCode(memory.base), false)));
-    runs.sort(Comparator.comparingInt(Run::space).thenComparingLong(run -> run.memory.offset));
+    runs.sort(
+        (a, b) ->
+            a.space != b.space
+                ? Integer.compare(a.space, b.space)
+                : Long.compare(a.memory.offset, b.memory.offset));
     for (int i = 0; i < runs.size(); i++) {
       Run first = runs.get(i);
       for (int j = i + 1; j < runs.size(); j++) {

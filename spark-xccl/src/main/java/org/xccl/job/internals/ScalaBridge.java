@@ -3,19 +3,25 @@ package org.xccl.job.internals;
 import java.io.Serializable;
 import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.commons.lang3.reflect.MethodUtils;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.rdd.RDD;
 import org.xccl.XcclException;
 import scala.Tuple2;
 import scala.collection.Iterable;
 import scala.reflect.ClassTag;
 import scala.runtime.AbstractFunction1;
+import scala.runtime.AbstractFunction2;
 
 /** Crosses between Java's and Scala's types in ways that link on both Scala versions. */
 public final class ScalaBridge {
@@ -31,7 +37,34 @@ public final class ScalaBridge {
   public static <R> JavaRDD<R> barrierStage(
       JavaSparkContext context, int tasks, org.apache.spark.api.java.function.Function0<R> body) {
     RDD<Integer> seed = context.parallelize(Collections.nCopies(tasks, 0), tasks).rdd();
-    return seed.barrier().<R>mapPartitions(new BarrierBody<>(body), false, anyTag()).toJavaRDD();
+    return seed.barrier()
+        .<R>mapPartitions(new Body<>(unused -> List.of(body.call()).iterator()), false, anyTag())
+        .toJavaRDD();
+  }
+
+  /** As in Spark's Java API, whose wrapper is a Scala closure that takes milliseconds to clean. */
+  public static <T, R> JavaRDD<R> mapPartitions(
+      JavaRDD<T> rdd, FlatMapFunction<Iterator<T>, R> function) {
+    return rdd.rdd().<R>mapPartitions(new Body<>(function), false, anyTag()).toJavaRDD();
+  }
+
+  /** Runs a job that counts the rows of these partitions. It too has no closure to clean. */
+  public static long[] count(JavaRDD<?> rdd, int[] partitions) {
+    Object wanted = toScala(Arrays.stream(partitions).boxed().iterator()).toList();
+    try {
+      Object counts =
+          MethodUtils.invokeMethod(
+              rdd.context(), "runJob", rdd.rdd(), new Counter(), wanted, anyTag());
+      return Arrays.stream((Object[]) counts).mapToLong(count -> (Long) count).toArray();
+    } catch (InvocationTargetException e) {
+      return ExceptionUtils.rethrow(e.getCause());
+    } catch (ReflectiveOperationException e) {
+      throw unsupported(e);
+    }
+  }
+
+  private static XcclException unsupported(ReflectiveOperationException cause) {
+    return new XcclException("This version of Spark is not supported: " + cause, cause);
   }
 
   /** Calls a method that returns a {@code Seq}. */
@@ -42,7 +75,7 @@ public final class ScalaBridge {
     } catch (InvocationTargetException e) {
       throw new XcclException("Spark's " + name + " failed: " + e.getCause(), e.getCause());
     } catch (ReflectiveOperationException e) {
-      throw new XcclException("This version of Spark is not supported: " + e, e);
+      throw unsupported(e);
     }
   }
 
@@ -79,25 +112,40 @@ public final class ScalaBridge {
     return scala.collection.JavaConverters.asScalaIterator(items);
   }
 
-  private static final class BarrierBody<R>
-      extends AbstractFunction1<scala.collection.Iterator<Integer>, scala.collection.Iterator<R>>
+  private static final class Body<T, R>
+      extends AbstractFunction1<scala.collection.Iterator<T>, scala.collection.Iterator<R>>
       implements Serializable {
     private static final long serialVersionUID = 1;
-    private final org.apache.spark.api.java.function.Function0<R> body;
+    private final FlatMapFunction<Iterator<T>, R> function;
 
-    BarrierBody(org.apache.spark.api.java.function.Function0<R> body) {
-      this.body = body;
+    Body(FlatMapFunction<Iterator<T>, R> function) {
+      this.function = function;
     }
 
     @Override
-    public scala.collection.Iterator<R> apply(scala.collection.Iterator<Integer> unused) {
+    public scala.collection.Iterator<R> apply(scala.collection.Iterator<T> rows) {
       try {
-        return toScala(List.of(body.call()).iterator());
+        return toScala(function.call(toJava(rows)));
       } catch (Exception e) {
         throw e instanceof RuntimeException unchecked
             ? unchecked
             : new XcclException(e.toString(), e);
       }
+    }
+  }
+
+  private static final class Counter
+      extends AbstractFunction2<TaskContext, scala.collection.Iterator<?>, Long>
+      implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    @Override
+    public Long apply(TaskContext task, scala.collection.Iterator<?> rows) {
+      long count = 0;
+      for (; rows.hasNext(); rows.next()) {
+        count++;
+      }
+      return count;
     }
   }
 }
