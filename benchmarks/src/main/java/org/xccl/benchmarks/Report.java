@@ -17,6 +17,9 @@ import org.xccl.ReduceOp;
 /**
  * Turns a folder of JSON lines into results.json, report.md and charts. A ratio is the peer's time
  * over ours, so more is better.
+ *
+ * <p>A virtual machine's cores may move between dies, which changes every time severalfold. So each
+ * side's best round is compared, and for the all-reduce each side's worst too.
  */
 public final class Report {
   private static final String MPI = "openmpi|mpich";
@@ -26,8 +29,11 @@ public final class Report {
 
   private final Results results;
 
-  private Report(Results results) {
-    this.results = results;
+  private final Results worst;
+
+  private Report(List<Measurement> measurements) {
+    results = new Results(measurements, Math::min);
+    worst = new Results(measurements, Math::max);
   }
 
   public static void main(String[] args) throws IOException {
@@ -42,10 +48,10 @@ public final class Report {
                 .readAll());
       }
     }
-    Report report = new Report(new Results(measurements));
+    Report report = new Report(measurements);
     Measurement.JSON
         .writerWithDefaultPrettyPrinter()
-        .writeValue(folder.resolve("results.json").toFile(), report.results.all());
+        .writeValue(folder.resolve("results.json").toFile(), measurements);
     report.allReduce().draw(folder.resolve("all-reduce.png"));
     report.jobs().draw(folder.resolve("jobs.png"));
     String text = report.markdown();
@@ -82,6 +88,10 @@ public final class Report {
     for (String memory : MEMORIES) {
       table.row(memory + ", in place", ratio(2, "xccl " + memory, IN_PLACE, MPI, EITHER_FORM));
       table.row(
+          memory + ", in place, worst rounds",
+          Results.speedUp(
+              worst.best("xccl " + memory, 2, IN_PLACE), worst.best(MPI, 2, EITHER_FORM)));
+      table.row(
           memory + ", out of place", ratio(2, "xccl " + memory, "all_reduce", MPI, "all_reduce"));
     }
     return table;
@@ -92,7 +102,15 @@ public final class Report {
         new Table("All-reduce in place, µs")
             .row("best MPI, either form", results.best(MPI, 2, EITHER_FORM));
     MEMORIES.forEach(memory -> table.row(memory, results.best("xccl " + memory, 2, IN_PLACE)));
-    return table.row("one `memcpy` on each rank", results.best(MPI, 2, "copy"));
+    table.row("one `memcpy` on each rank", results.best(MPI, 2, "copy"));
+    MEMORIES.forEach(
+        memory ->
+            table.row(
+                memory + ", in `memcpy`s",
+                Results.speedUp(
+                    results.best(MPI, 2, "copy").tailMap(64L << 10),
+                    results.best("xccl " + memory, 2, IN_PLACE))));
+    return table;
   }
 
   private Table otherCollectives() {

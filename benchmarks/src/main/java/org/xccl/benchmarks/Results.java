@@ -6,29 +6,26 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 
-/** All the rounds of a run, with each measurement as its median over them. */
+/** All the rounds of a run, with one round chosen for each measurement. */
 final class Results {
   private record Key(String peer, int ranks, String work, long bytes) {}
 
-  private final Map<Key, Double> medians = new LinkedHashMap<>();
+  private final Map<Key, Double> chosen = new LinkedHashMap<>();
 
-  Results(List<Measurement> measurements) {
-    measurements.stream()
-        .collect(
-            Collectors.groupingBy(
-                each -> new Key(each.peer(), each.ranks(), each.work(), each.bytes()),
-                LinkedHashMap::new,
-                Collectors.toList()))
-        .forEach(
-            (key, rounds) ->
-                medians.put(
-                    key, Timing.median(rounds.stream().mapToDouble(Measurement::value).toArray())));
+  Results(List<Measurement> measurements, BinaryOperator<Double> choose) {
+    measurements.forEach(
+        each ->
+            chosen.merge(
+                new Key(each.peer(), each.ranks(), each.work(), each.bytes()),
+                each.value(),
+                choose));
   }
 
   List<Measurement> all() {
-    return medians.entrySet().stream()
+    return chosen.entrySet().stream()
         .map(
             entry ->
                 new Measurement(

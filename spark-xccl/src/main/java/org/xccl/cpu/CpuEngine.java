@@ -43,10 +43,13 @@ final class CpuEngine implements Engine {
     this.mesh = mesh;
     this.agreement = agreement;
     List<List<Integer>> islands = mesh.islands();
-    all =
-        new Team(islands.stream().flatMap(List::stream).toList(), mesh.rank(), islands.size() == 1);
-    island = new Team(mesh.island(), mesh.rank(), true);
-    leaders = new Team(islands.stream().map(ranks -> ranks.get(0)).toList(), mesh.rank(), false);
+    Team.Reach between =
+        islands.size() == 1
+            ? Team.Reach.SHARED_MEMORY
+            : mesh.isOnOneHost() ? Team.Reach.LOOPBACK : Team.Reach.NETWORK;
+    all = new Team(islands.stream().flatMap(List::stream).toList(), mesh.rank(), between);
+    island = new Team(mesh.island(), mesh.rank(), Team.Reach.SHARED_MEMORY);
+    leaders = new Team(islands.stream().map(ranks -> ranks.get(0)).toList(), mesh.rank(), between);
     positions = new int[mesh.size()];
     for (int position = 0; position < all.size(); position++) {
       positions[all.rankAt(position)] = position;

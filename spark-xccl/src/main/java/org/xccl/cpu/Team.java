@@ -4,15 +4,21 @@ import java.util.List;
 
 /** The ranks that run one algorithm together, in ring order. */
 final class Team {
+  /** The slowest way by which two of a team reach each other. */
+  enum Reach {
+    SHARED_MEMORY,
+    LOOPBACK,
+    NETWORK
+  }
+
   private final int[] ranks;
   private final int me;
-  private final boolean local;
+  private final Reach reach;
 
-  /** With {@code local}, all of them share memory. */
-  Team(List<Integer> ranks, int rank, boolean local) {
+  Team(List<Integer> ranks, int rank, Reach reach) {
     this.ranks = ranks.stream().mapToInt(Integer::intValue).toArray();
     this.me = ranks.indexOf(rank);
-    this.local = local;
+    this.reach = reach;
   }
 
   /** This rank's position. */
@@ -20,8 +26,9 @@ final class Team {
     return me;
   }
 
+  /** Whether all of them share memory. */
   boolean local() {
-    return local;
+    return reach == Reach.SHARED_MEMORY;
   }
 
   int size() {
@@ -46,15 +53,15 @@ final class Team {
   }
 
   /**
-   * How much one step of a pipeline moves: in shared memory, little enough to stay in cache until
-   * the next step; over TCP, enough to hide the network's latency.
+   * How much one step of a pipeline moves: on one host, little enough to stay in cache until the
+   * next step; between hosts, enough to hide the network's latency.
    */
   long stepBytes() {
-    return local ? 256 << 10 : 1 << 20;
+    return reach == Reach.NETWORK ? 1 << 20 : 256 << 10;
   }
 
   /** Up to this size, the number of rounds matters more than the number of bytes. */
   long smallBytes() {
-    return local ? 2 << 10 : 32 << 10;
+    return local() ? 2 << 10 : 32 << 10;
   }
 }

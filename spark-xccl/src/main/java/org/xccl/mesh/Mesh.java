@@ -283,6 +283,11 @@ public final class Mesh {
     return lifeline;
   }
 
+  /** Whether every rank has the same address. */
+  public boolean isOnOneHost() {
+    return cards.stream().map(card -> card.address().getAddress()).distinct().count() == 1;
+  }
+
   public Watch watch() {
     return watch;
   }
