@@ -20,7 +20,7 @@ import org.xccl.spi.Transfer;
 
 /** Chooses the algorithm for each call, from its size and from where the ranks are. */
 final class CpuEngine implements Engine {
-  /** How much of a buffer passes through the levels of a mixed layout at a time. */
+  /** The least that passes through the levels of a mixed layout at a time. */
   private static final long LEVEL_BYTES = 4 << 20;
 
   private final Mesh mesh;
@@ -164,8 +164,9 @@ final class CpuEngine implements Engine {
       allReduce(all, send, recv, 0, bytes);
       return;
     }
-    for (long at = 0; at < bytes; at += LEVEL_BYTES) {
-      long length = Math.min(LEVEL_BYTES, bytes - at);
+    long slice = Math.max(LEVEL_BYTES, leaders.ringBytes());
+    for (long at = 0; at < bytes; at += slice) {
+      long length = Math.min(slice, bytes - at);
       if (island.size() > 1) {
         TreeReduce.run(step, scratch, island, 0, send, recv, at, length);
       }
@@ -179,7 +180,7 @@ final class CpuEngine implements Engine {
   private void allReduce(Team team, Memory send, Memory recv, long at, long bytes) {
     if (bytes <= team.smallBytes() || team.size() == 1) {
       ButterflyAllReduce.byDoubling(step, reducer, team, send, recv, at, bytes);
-    } else if (team.size() > 3 && bytes / team.size() < 4 * team.smallBytes()) {
+    } else if (team.size() > 3 && bytes < team.ringBytes()) {
       ButterflyAllReduce.byHalving(step, reducer, team, send, recv, at, bytes);
     } else {
       RingAllReduce.run(step, reducer, team, send, recv, at, bytes);

@@ -60,8 +60,15 @@ final class Team {
     return reach == Reach.NETWORK ? 1 << 20 : 256 << 10;
   }
 
+  /**
+   * From this size a ring beats halving, which sends more unless the team's size is a power of 2.
+   */
+  long ringBytes() {
+    return (Integer.bitCount(size()) == 1 ? 8 : 2) * smallBytes() * size();
+  }
+
   /** Up to this size, the number of rounds matters more than the number of bytes. */
   long smallBytes() {
-    return local() ? 2 << 10 : 32 << 10;
+    return local() ? 2 << 10 : 16 << 10;
   }
 }
