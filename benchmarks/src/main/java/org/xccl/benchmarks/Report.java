@@ -7,6 +7,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.SortedMap;
@@ -18,8 +19,8 @@ import org.xccl.ReduceOp;
  * Turns a folder of JSON lines into results.json, report.md and charts. A ratio is the peer's time
  * over ours, so more is better.
  *
- * <p>A virtual machine's cores may move between dies, which changes every time severalfold. So each
- * side's best round is compared, and for the all-reduce each side's worst too.
+ * <p>A virtual machine's cores may move between dies, which changes every time severalfold. So the
+ * median rounds are compared, and for the all-reduce each side's best round too.
  */
 public final class Report {
   private static final String MPI = "openmpi|mpich";
@@ -29,11 +30,11 @@ public final class Report {
 
   private final Results results;
 
-  private final Results worst;
+  private final Results fastest;
 
   private Report(List<Measurement> measurements) {
-    results = new Results(measurements, Math::min);
-    worst = new Results(measurements, Math::max);
+    results = new Results(measurements, Timing::median);
+    fastest = new Results(measurements, rounds -> Arrays.stream(rounds).min().orElseThrow());
   }
 
   public static void main(String[] args) throws IOException {
@@ -88,9 +89,9 @@ public final class Report {
     for (String memory : MEMORIES) {
       table.row(memory + ", in place", ratio(2, "xccl " + memory, IN_PLACE, MPI, EITHER_FORM));
       table.row(
-          memory + ", in place, worst rounds",
+          memory + ", in place, best rounds",
           Results.speedUp(
-              worst.best("xccl " + memory, 2, IN_PLACE), worst.best(MPI, 2, EITHER_FORM)));
+              fastest.best("xccl " + memory, 2, IN_PLACE), fastest.best(MPI, 2, EITHER_FORM)));
       table.row(
           memory + ", out of place", ratio(2, "xccl " + memory, "all_reduce", MPI, "all_reduce"));
     }

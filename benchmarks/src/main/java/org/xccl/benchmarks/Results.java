@@ -6,22 +6,28 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.BinaryOperator;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 
-/** All the rounds of a run, with one round chosen for each measurement. */
+/** All the rounds of a run, summed up in one figure for each measurement. */
 final class Results {
   private record Key(String peer, int ranks, String work, long bytes) {}
 
   private final Map<Key, Double> chosen = new LinkedHashMap<>();
 
-  Results(List<Measurement> measurements, BinaryOperator<Double> choose) {
-    measurements.forEach(
-        each ->
-            chosen.merge(
-                new Key(each.peer(), each.ranks(), each.work(), each.bytes()),
-                each.value(),
-                choose));
+  Results(List<Measurement> measurements, ToDoubleFunction<double[]> choose) {
+    measurements.stream()
+        .collect(
+            Collectors.groupingBy(
+                each -> new Key(each.peer(), each.ranks(), each.work(), each.bytes()),
+                LinkedHashMap::new,
+                Collectors.toList()))
+        .forEach(
+            (key, rounds) ->
+                chosen.put(
+                    key,
+                    choose.applyAsDouble(
+                        rounds.stream().mapToDouble(Measurement::value).toArray())));
   }
 
   List<Measurement> all() {

@@ -1,5 +1,7 @@
 package org.xccl.benchmarks;
 
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import org.xccl.Communicator;
 import org.xccl.ReduceOp;
@@ -12,6 +14,12 @@ final class Timing {
   private static final int BATCHES = 9;
   private static final long WARM_UP_MILLIS = 1000;
 
+  /** The warm-up goes on while a compiler is busy, since that takes a core from the ranks. */
+  private static final long LONGEST_WARM_UP_MILLIS = 10_000;
+
+  private static final long WINDOW_MILLIS = 250;
+  private static final CompilationMXBean JIT = ManagementFactory.getCompilationMXBean();
+
   private Timing() {}
 
   /** Times {@code call} on every rank. */
@@ -21,8 +29,16 @@ final class Timing {
 
   static double microsPerCall(Communicator comm, long bytes, Runnable call, long warmUpMillis) {
     int calls = bytes <= 4096 ? 500 : bytes <= 65536 ? 100 : bytes <= 1 << 20 ? 20 : 2;
-    for (double warm = 0; warm < warmUpMillis * 1000; ) {
-      warm += calls * batch(comm, calls, call);
+    double warm = 0;
+    for (boolean compiling = true;
+        warm < (compiling ? LONGEST_WARM_UP_MILLIS : warmUpMillis) * 1000; ) {
+      long before = JIT.getTotalCompilationTime();
+      for (double until = warm + WINDOW_MILLIS * 1000; warm < until; ) {
+        warm += calls * batch(comm, calls, call);
+      }
+      long[] compiled = {JIT.getTotalCompilationTime() - before};
+      comm.allReduce(compiled, ReduceOp.SUM);
+      compiling = compiled[0] > WINDOW_MILLIS / 10;
     }
     double[] batches = new double[BATCHES];
     Arrays.setAll(batches, unused -> batch(comm, calls, call));

@@ -4,10 +4,12 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.SparkConf;
@@ -65,8 +67,8 @@ final class Cluster {
   }
 
   /** Whether every executor that was asked for is there, so that waiting cannot help. */
-  boolean isComplete() {
-    return expected.isPresent() && executors() >= expected.getAsInt();
+  private boolean areAll(int executors) {
+    return expected.isPresent() && executors >= expected.getAsInt();
   }
 
   /** Whether the executors that are there now are likely to be all. */
@@ -84,7 +86,26 @@ final class Cluster {
                   : new Sighting(executors, oldApplication ? 0 : now);
             });
     Duration patience = expected.isPresent() ? PATIENCE : BLIND_PATIENCE;
-    return isComplete() || (executors > 0 && now - sighting.sinceMillis > patience.toMillis());
+    return areAll(executors) || (executors > 0 && now - sighting.sinceMillis > patience.toMillis());
+  }
+
+  /** How many ranks the executors held at one moment, and whether those were all that will come. */
+  record Room(int executors, int ranks, boolean isFinal) {}
+
+  /** Waits until there is room for so many ranks, or no more will come, or the time is up. */
+  Room awaitRoom(int ranks, IntSupplier capacity, Duration limit) {
+    Room[] seen = new Room[1];
+    await(
+        () -> {
+          Set<String> before = Set.copyOf(Scheduler.executors(context));
+          int room = capacity.getAsInt();
+          // An executor may come or go between two questions to Spark.
+          boolean steady = before.equals(Set.copyOf(Scheduler.executors(context)));
+          seen[0] = new Room(before.size(), room, steady && areAll(before.size()));
+          return room >= ranks || seen[0].isFinal;
+        },
+        limit);
+    return seen[0];
   }
 
   /** Polls until the condition holds, and returns false if it does not in time. */

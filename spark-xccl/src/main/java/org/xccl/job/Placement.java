@@ -74,30 +74,25 @@ record Placement(
         each ->
             (int) Math.min(Scheduler.slots(context, profile), (long) each * cluster.executors());
     Duration left = limit.minusNanos(System.nanoTime() - start);
-    int ranks;
-    if (wanted.isPresent()) {
-      ranks = wanted.get();
-      cluster.await(
-          () ->
-              cluster.isComplete()
-                  || capacity.applyAsInt(limitEach.orElse(Integer.MAX_VALUE)) >= ranks,
-          left);
-    } else {
+    if (wanted.isEmpty()) {
       cluster.await(cluster::hasSettled, left);
-      ranks = Math.max(1, capacity.applyAsInt(defaultEach));
     }
-    boolean complete = cluster.isComplete();
-    int room = capacity.applyAsInt(limitEach.orElse(Integer.MAX_VALUE));
-    if (room < ranks) {
+    int ranks = wanted.orElseGet(() -> Math.max(1, capacity.applyAsInt(defaultEach)));
+    Cluster.Room room =
+        cluster.awaitRoom(
+            ranks,
+            () -> capacity.applyAsInt(limitEach.orElse(Integer.MAX_VALUE)),
+            limit.minusNanos(System.nanoTime() - start));
+    if (room.ranks() < ranks) {
       throw new XcclJobException(
           "The job needs "
               + ranks
               + " ranks at once, but the cluster's "
-              + cluster.executors()
+              + room.executors()
               + " executors hold "
-              + room
+              + room.ranks()
               + (onGpus ? " with a GPU each" : "")
-              + (complete
+              + (room.isFinal()
                   ? ""
                   : ", and no more came within "
                       + Setting.START_TIMEOUT.key()

@@ -22,10 +22,14 @@ public final class Scheduler {
         profile != null ? profile : context.resourceProfileManager().defaultResourceProfile());
   }
 
+  /** One that has disconnected stays registered until Spark learns why, but has no slots. */
   public static List<String> executors(SparkContext context) {
-    return context.isLocal()
-        ? List.of("driver")
-        : ScalaBridge.callForSeq(context, "getExecutorIds", new Class<?>[0]);
+    if (!(context.schedulerBackend() instanceof CoarseGrainedSchedulerBackend backend)) {
+      return List.of("driver");
+    }
+    return ScalaBridge.<String>callForSeq(context, "getExecutorIds", new Class<?>[0]).stream()
+        .filter(backend::isExecutorActive)
+        .toList();
   }
 
   /** The addresses of each executor's resource, busy or not. A task is told only its own. */
