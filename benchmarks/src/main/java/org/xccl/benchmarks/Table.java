@@ -82,10 +82,7 @@ final class Table {
     List<Long> sizes = sizes();
     var chart = new CategoryChartBuilder().width(860).height(380).title(title).build();
     chart.getStyler().setChartBackgroundColor(Color.WHITE);
-    chart
-        .getStyler()
-        .setLegendPosition(Styler.LegendPosition.OutsideS)
-        .setLegendLayout(Styler.LegendLayout.Horizontal);
+    chart.getStyler().setLegendPosition(Styler.LegendPosition.OutsideE);
     rows.forEach(
         (name, figures) ->
             chart.addSeries(

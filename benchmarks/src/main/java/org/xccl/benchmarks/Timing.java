@@ -1,6 +1,5 @@
 package org.xccl.benchmarks;
 
-import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import org.xccl.Communicator;
@@ -18,7 +17,6 @@ final class Timing {
   private static final long LONGEST_WARM_UP_MILLIS = 10_000;
 
   private static final long WINDOW_MILLIS = 250;
-  private static final CompilationMXBean JIT = ManagementFactory.getCompilationMXBean();
 
   private Timing() {}
 
@@ -29,20 +27,28 @@ final class Timing {
 
   static double microsPerCall(Communicator comm, long bytes, Runnable call, long warmUpMillis) {
     int calls = bytes <= 4096 ? 500 : bytes <= 65536 ? 100 : bytes <= 1 << 20 ? 20 : 2;
-    double warm = 0;
-    for (boolean compiling = true;
-        warm < (compiling ? LONGEST_WARM_UP_MILLIS : warmUpMillis) * 1000; ) {
-      long before = JIT.getTotalCompilationTime();
-      for (double until = warm + WINDOW_MILLIS * 1000; warm < until; ) {
-        warm += calls * batch(comm, calls, call);
-      }
-      long[] compiled = {JIT.getTotalCompilationTime() - before};
-      comm.allReduce(compiled, ReduceOp.SUM);
-      compiling = compiled[0] > WINDOW_MILLIS / 10;
-    }
+    // The warm-up is the measurement itself, repeated, since any new code would wake the compiler.
     double[] batches = new double[BATCHES];
-    Arrays.setAll(batches, unused -> batch(comm, calls, call));
+    double spent = 0;
+    for (boolean compiling = true;
+        spent < (compiling ? LONGEST_WARM_UP_MILLIS : warmUpMillis) * 1000; ) {
+      long before = otherThreadsMillis();
+      double until = spent + WINDOW_MILLIS * 1000;
+      for (int i = 0; i < BATCHES || spent < until; i++) {
+        batches[i % BATCHES] = batch(comm, calls, call);
+        spent += calls * batches[i % BATCHES];
+      }
+      long[] compiled = {otherThreadsMillis() - before};
+      comm.allReduce(compiled, ReduceOp.MAX);
+      compiling = compiled[0] > WINDOW_MILLIS / 5;
+    }
     return median(batches);
+  }
+
+  /** The JVM counts a compilation's time only once it has ended, which may take a second. */
+  private static long otherThreadsMillis() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toMillis()
+        - ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() / 1_000_000;
   }
 
   static double median(double[] values) {
