@@ -98,6 +98,15 @@ class JoiningTest {
   }
 
   @Test
+  void ranksThatRaceForThePortsOfARangeEachGetOne() {
+    for (int round = 0; round < 20; round++) {
+      try (ThreadRanks ranks = Layout.tcp(8).with(each -> each.withPorts(21_100, 21_199)).join()) {
+        ranks.run(Sums::verify);
+      }
+    }
+  }
+
+  @Test
   void aFullPortRangeIsNamedToEveryRank() throws IOException {
     try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       int port = taken.getLocalPort();

@@ -170,14 +170,15 @@ final class Switchboard {
 
   private static ServerSocketChannel bind(InetAddress address, int firstPort, int lastPort)
       throws IOException {
-    ServerSocketChannel server = ServerSocketChannel.open();
     for (int port = firstPort; ; port++) {
+      // When two race for a port, the loser fails only as it listens, and then stays bound.
+      ServerSocketChannel server = ServerSocketChannel.open();
       try {
         server.bind(new InetSocketAddress(address, port), MOST_UNPROVEN).configureBlocking(false);
         return server;
       } catch (BindException e) {
+        server.close();
         if (port == lastPort) {
-          server.close();
           String ports =
               lastPort == 0 ? "any port" : "any port from " + firstPort + " to " + lastPort;
           throw new IOException(
