@@ -19,6 +19,14 @@ import org.xccl.contract.ThreadRanks;
 
 /** The contract suite through the real shim and plugins. */
 class ContractTest {
+  /**
+   * What newer JDKs say of Spark's flags, native access and Unsafe. Any other warning is a fault.
+   */
+  private static final String JDK_NOTICES =
+      "(?m)^WARNING: (package sun.security.action |A restricted method |java.lang.System::load |Use"
+          + " --enable-native-access|Restricted methods |A terminally deprecated"
+          + " |sun.misc.Unsafe::|Please consider reporting ).*";
+
   private static final Predicate<Check> QUICK_AND_FAULTS =
       check -> ContractRun.isQuick(check) || check.endsCommunicator();
 
@@ -97,15 +105,9 @@ class ContractTest {
     assertThat(ranks.all())
         .allSatisfy(
             child ->
-                assertThat(child.log())
+                assertThat(child.log().replaceAll(JDK_NOTICES, ""))
                     .contains("-Xcheck:jni")
-                    // Newer JDKs warn of Unsafe and native access in other words.
-                    .doesNotContain(
-                        "WARNING in native method",
-                        "WARNING: JNI",
-                        "WARNING: The backend",
-                        "Sanitizer",
-                        "runtime error"));
+                    .doesNotContain("WARNING", "Sanitizer", "runtime error"));
     return ranks.all();
   }
 }
