@@ -33,8 +33,6 @@ SAME_TYPE(ncclRedOp_t, unsigned)
 SAME_TYPE(ncclComm_t, struct ncclComm *)
 CHECK(sizeof(ncclUniqueId) == 128 && _Alignof(ncclUniqueId) == 1)
 
-/* A pointer is no constant expression in ISO C, though GCC and Clang fold it. */
-
 #define CHECK_FIELD(field)                                                \
   CHECK(offsetof(XcclNcclConfig, field) == offsetof(ncclConfig_t, field)) \
   SAME_TYPE(__typeof__((XcclNcclConfig){0}.field), __typeof__((ncclConfig_t){0}.field))

@@ -59,10 +59,7 @@ final class LayoutTest {
       assertThat(job().ranks(3).run(Ranks::total)).containsOnly(4950L);
     }
     SparkXccl.releaseCommunicators(CLUSTER.context().sc());
-    Ranks.await(
-        () ->
-            CLUSTER.numbers(8, 8).flatMap(unused -> Ranks.networkThreads().iterator()).count()
-                == 0);
+    Ranks.awaitNoneKept(CLUSTER.numbers(8, 8));
   }
 
   @Test

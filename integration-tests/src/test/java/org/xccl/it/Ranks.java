@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.apache.spark.api.java.JavaRDD;
 import org.xccl.Communicator;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
@@ -59,6 +60,11 @@ final class Ranks {
         .filter(thread -> thread.getName().startsWith("xccl-rank-"))
         .map(Thread::getId)
         .toList();
+  }
+
+  /** Waits until no executor that runs a partition of this RDD holds a communicator. */
+  static void awaitNoneKept(JavaRDD<?> everywhere) {
+    await(() -> everywhere.flatMap(unused -> networkThreads().iterator()).count() == 0);
   }
 
   static long pid() {

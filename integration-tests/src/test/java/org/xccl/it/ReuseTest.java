@@ -32,10 +32,7 @@ final class ReuseTest {
   }
 
   private static void awaitNoneKept() {
-    Ranks.await(
-        () ->
-            CLUSTER.numbers(2, 2).flatMap(unused -> Ranks.networkThreads().iterator()).count()
-                == 0);
+    Ranks.awaitNoneKept(CLUSTER.numbers(2, 2));
   }
 
   @Test

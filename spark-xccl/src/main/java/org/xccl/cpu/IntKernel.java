@@ -13,9 +13,6 @@ final class IntKernel extends Kernel {
   /** Flipping the top bit makes the signed order the unsigned one. */
   private final int flip;
 
-  /** The top bit of every lane. */
-  private final int tops;
-
   IntKernel(int unit, boolean signed) {
     this(new int[TILE_BYTES / Integer.BYTES], new int[TILE_BYTES / Integer.BYTES], unit, signed);
   }
@@ -26,7 +23,6 @@ final class IntKernel extends Kernel {
     this.b = b;
     this.bits = unit * Byte.SIZE;
     this.flip = signed ? 0 : Integer.MIN_VALUE;
-    this.tops = unit == 1 ? 0x80808080 : unit == 2 ? 0x80008000 : 0x80000000;
   }
 
   /** Adding without the top bits keeps a carry from reaching the next lane. */
@@ -38,7 +34,7 @@ final class IntKernel extends Kernel {
       }
       return;
     }
-    int rest = ~tops;
+    int rest = bits == Byte.SIZE ? 0x7f7f7f7f : 0x7fff7fff;
     for (int i = 0; i < count; i++) {
       interim[i] = (a[i] & rest) + (b[i] & rest);
     }

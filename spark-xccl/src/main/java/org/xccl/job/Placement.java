@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntUnaryOperator;
+import java.util.function.Supplier;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.resource.ResourceProfile;
@@ -73,16 +74,14 @@ record Placement(
     IntUnaryOperator capacity =
         each ->
             (int) Math.min(Scheduler.slots(context, profile), (long) each * cluster.executors());
-    Duration left = limit.minusNanos(System.nanoTime() - start);
+    Supplier<Duration> left = () -> limit.minusNanos(System.nanoTime() - start);
     if (wanted.isEmpty()) {
-      cluster.await(cluster::hasSettled, left);
+      cluster.await(cluster::hasSettled, left.get());
     }
     int ranks = wanted.orElseGet(() -> Math.max(1, capacity.applyAsInt(defaultEach)));
     Cluster.Room room =
         cluster.awaitRoom(
-            ranks,
-            () -> capacity.applyAsInt(limitEach.orElse(Integer.MAX_VALUE)),
-            limit.minusNanos(System.nanoTime() - start));
+            ranks, () -> capacity.applyAsInt(limitEach.orElse(Integer.MAX_VALUE)), left.get());
     if (room.ranks() < ranks) {
       throw new XcclJobException(
           "The job needs "

@@ -43,8 +43,11 @@ final class Rendezvous {
 
   /** Joins a new communicator, in place of any that was kept. */
   void join(int rank) throws IOException {
+    if (end != null) {
+      end.comm().close();
+      end = null;
+    }
     // An unused id costs NCCL a socket and a thread, so a task that hoped to reuse has made none.
-    closeKept();
     UniqueId id = (seats.get(0).uniqueId().isEmpty() ? swap(fresh()) : seats).get(0).id();
     end = joining.join(task, seats, id, rank);
   }
@@ -70,17 +73,9 @@ final class Rendezvous {
 
   /** Gives up the ports and memory of idle communicators, and takes a seat for a new one. */
   private Seat fresh() throws IOException {
-    closeKept();
     List<String> devices = joining.kindsFor(task).stream().map(Shelf.Kind::device).toList();
     Shelf.release(kind -> devices.contains(kind.device()));
     return task.partitionId() == 0 ? Seat.own().offering(joining.newId(task)) : Seat.own();
-  }
-
-  private void closeKept() {
-    if (end != null) {
-      end.comm().close();
-      end = null;
-    }
   }
 
   private List<Seat> swap(Seat own) {

@@ -75,7 +75,7 @@ public final class FastAllGather {
         }
       }
     } catch (IllegalAccessException e) {
-      throw new XcclException("This version of Spark is not supported: " + e, e);
+      throw ScalaBridge.unsupported(e);
     }
   }
 }

@@ -63,7 +63,7 @@ public final class ScalaBridge {
     }
   }
 
-  private static XcclException unsupported(ReflectiveOperationException cause) {
+  static XcclException unsupported(ReflectiveOperationException cause) {
     return new XcclException("This version of Spark is not supported: " + cause, cause);
   }
 
