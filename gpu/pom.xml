@@ -51,12 +51,34 @@
             <PATH>${checkout}/native/target/test/doubles:${env.PATH}</PATH>
             <XCCL_DOUBLE_DIR>${project.build.directory}/doubles</XCCL_DOUBLE_DIR>
             <XCCL_DOUBLE_KERNELS>${checkout}/native/target/test/doubles/libkernels.so</XCCL_DOUBLE_KERNELS>
+            <XCCL_DOUBLE_NCCL>${env.XCCL_NCCL_PREFIX}/newest/lib/libnccl.so.2</XCCL_DOUBLE_NCCL>
+            <!-- NCCL stays on loopback, opens no fixed port, and joins GPUs as if over PCIe. -->
+            <NCCL_SOCKET_IFNAME>lo</NCCL_SOCKET_IFNAME>
+            <NCCL_IB_DISABLE>1</NCCL_IB_DISABLE>
+            <NCCL_RAS_ENABLE>0</NCCL_RAS_ENABLE>
+            <NCCL_P2P_LEVEL>SYS</NCCL_P2P_LEVEL>
           </environmentVariables>
           <excludedEnvironmentVariables>CUDA_VISIBLE_DEVICES,XCCL_NCCL_LIBRARY</excludedEnvironmentVariables>
           <systemPropertyVariables>
             <log4j2.configurationFile>${checkout}/conf/quiet-log4j2.properties</log4j2.configurationFile>
           </systemPropertyVariables>
         </configuration>
+        <executions>
+          <execution>
+            <id>oldest-nccl</id>
+            <phase>integration-test</phase>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>each-nccl</groups>
+              <reportNameSuffix>oldest-nccl</reportNameSuffix>
+              <environmentVariables>
+                <XCCL_DOUBLE_NCCL>${env.XCCL_NCCL_PREFIX}/oldest/lib/libnccl.so.2</XCCL_DOUBLE_NCCL>
+              </environmentVariables>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

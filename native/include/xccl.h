@@ -64,10 +64,17 @@ typedef struct C_Event_st *C_Event;
 #define XCCL_VERSION 1
 
 /*
+ * A status beyond PaddlePaddle's, for an init, transfer or group that has lost a peer or a link. A
+ * job may then run again.
+ */
+#define XCCL_PEER_LOST ((C_Status)7)
+
+/*
  * A flag by which a plugin promises that no entry waits for another rank or for a stream, apart
  * from xccl_destroy_comm, xccl_comm_abort and synchronize_stream. Its entries then run on the
- * caller's thread. Other plugins run on a thread that can be left behind when a peer dies, which
- * adds a hand-off between threads to each call.
+ * caller's thread, as they also do for a plugin with xccl_comm_interrupt. Other plugins run on a
+ * thread that can be left behind when a peer dies, which adds a hand-off between threads to each
+ * call.
  */
 #define XCCL_NONBLOCKING 1u
 
@@ -118,8 +125,8 @@ typedef struct XcclInterface {
   C_Status (*xccl_comm_abort)(C_CCLComm comm);
   /*
    * C_SUCCESS while all is well. C_WARNING while the last init, transfer or group is not yet on its
-   * stream; nothing else is asked of the communicator until then. C_FAILED if a peer or a link is
-   * lost, after which a job may run again. Otherwise, its error.
+   * stream; nothing else is asked of the communicator until then. C_FAILED or XCCL_PEER_LOST if a
+   * peer or a link is lost. Otherwise, its error.
    */
   C_Status (*xccl_comm_async_error)(C_CCLComm comm);
   /* Why this thread's last call failed, as a terminated string of at most `size` bytes. */
@@ -167,6 +174,20 @@ typedef struct XcclInterface {
 
   /* The versions of the library and its driver, and the devices' models, as one terminated line. */
   C_Status (*describe)(char *text, size_t size);
+
+  /*
+   * Makes an entry that another thread is running on the communicator return, and ends the work on
+   * its streams, but releases nothing that the entry uses. xccl_comm_abort follows. An init can be
+   * interrupted once it has stored `comm`.
+   */
+  C_Status (*xccl_comm_interrupt)(C_CCLComm comm);
+  /*
+   * For a library that cannot join two distinct devices of one host: a terminated string that is
+   * the same for both, and that completes "both have a part of". It arrives empty, for no conflict.
+   */
+  C_Status (*get_device_conflict)(const C_Device device, char *text, size_t size);
+  /* Comes in the process that made an id, once its own init has ended or has been given up. */
+  C_Status (*xccl_release_unique_id)(C_CCLRootId *id);
 } XcclInterface;
 
 /* Fills the table, which arrives zeroed but for `size` and `version`. */

@@ -53,4 +53,7 @@ typedef struct CUuuid_st {
   X(CUresult, cuMemcpyDtoHAsync_v2, void *, CUdeviceptr, size_t, CUstream)       \
   X(CUresult, cuMemcpyDtoDAsync_v2, CUdeviceptr, CUdeviceptr, size_t, CUstream)
 
+/* Without these, only a check is left out. */
+#define OPTIONAL_CUDA_FUNCTIONS(X) X(CUresult, cuDeviceGetPCIBusId, char *, int, CUdevice)
+
 #endif

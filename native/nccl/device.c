@@ -2,13 +2,17 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "../shim/dl.h"
 #include "plugin.h"
 
 enum { MOST_DEVICES = 256 };
 
-static struct { CUDA_FUNCTIONS(DECLARE_POINTER) } cuda;
+static struct {
+  CUDA_FUNCTIONS(DECLARE_POINTER)
+  OPTIONAL_CUDA_FUNCTIONS(DECLARE_POINTER)
+} cuda;
 
 /*
  * Primary contexts, which cuDF, ND4J and JCuda use too. One is kept once it is retained: to release
@@ -19,18 +23,19 @@ static _Atomic(CUcontext) contexts[MOST_DEVICES];
 
 static C_Status check(CUresult result) {
   if (result == K_CUDA_SUCCESS) return C_SUCCESS;
-  if (result == K_CUDA_ERROR_NOT_READY) return C_FAILED;
   const char *text = NULL;
   cuda.cuGetErrorString(result, &text);
   C_Status status = result == K_CUDA_ERROR_OUT_OF_MEMORY ? C_FAILED : C_INTERNAL_ERROR;
   return report(status, "CUDA error %u: %s", result, text ? text : "unknown");
 }
 
-#define TRY(call)                           \
-  do {                                      \
-    C_Status status = check(call);          \
-    if (status != C_SUCCESS) return status; \
-  } while (0)
+/* For a query, C_FAILED says that the work is unfinished, so no error may give it. */
+static C_Status check_query(CUresult result) {
+  if (result == K_CUDA_ERROR_NOT_READY) return C_FAILED;
+  return check(result) == C_SUCCESS ? C_SUCCESS : C_INTERNAL_ERROR;
+}
+
+#define TRY_CUDA(call) TRY(check(call))
 
 static C_Status load_cuda(void) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -42,6 +47,8 @@ static C_Status load_cuda(void) {
     return report(C_FAILED,                               \
                   "the CUDA driver has no " #name "; one for CUDA 11.4 or later is needed");
   CUDA_FUNCTIONS(RESOLVE)
+#define RESOLVE_IF_PRESENT(result, name, ...) cuda.name = dlsym(library, #name);
+  OPTIONAL_CUDA_FUNCTIONS(RESOLVE_IF_PRESENT)
   return C_SUCCESS;
 }
 
@@ -56,7 +63,7 @@ static C_Status initialize(void) {
 
 static C_Status get_device_count(size_t *count) {
   int found;
-  TRY(cuda.cuDeviceGetCount(&found));
+  TRY_CUDA(cuda.cuDeviceGetCount(&found));
   *count = found < MOST_DEVICES ? found : MOST_DEVICES;
   return C_SUCCESS;
 }
@@ -65,8 +72,8 @@ static C_Status get_device_count(size_t *count) {
 static C_Status get_device_uuid(const C_Device device, char *text, size_t size) {
   CUdevice handle;
   CUuuid uuid;
-  TRY(cuda.cuDeviceGet(&handle, device->id));
-  TRY(cuda.cuDeviceGetUuid_v2(&uuid, handle));
+  TRY_CUDA(cuda.cuDeviceGet(&handle, device->id));
+  TRY_CUDA(cuda.cuDeviceGetUuid_v2(&uuid, handle));
   char digits[64], *end = digits;
   for (int i = 0; i < 16; i++) {
     int starts_group = i == 4 || i == 6 || i == 8 || i == 10;
@@ -76,16 +83,28 @@ static C_Status get_device_uuid(const C_Device device, char *text, size_t size) 
   return C_SUCCESS;
 }
 
+/* NCCL takes processes with different host names to be on different hosts. */
+static C_Status get_device_conflict(const C_Device device, char *text, size_t size) {
+  if (nccl_version >= FIRST_NCCL_FOR_MIG || !cuda.cuDeviceGetPCIBusId) return C_SUCCESS;
+  CUdevice handle;
+  char bus[32], host[HOST_NAME_MAX + 1] = "";
+  TRY_CUDA(cuda.cuDeviceGet(&handle, device->id));
+  TRY_CUDA(cuda.cuDeviceGetPCIBusId(bus, sizeof bus, handle));
+  gethostname(host, sizeof host - 1);
+  snprintf(text, size, "the GPU at %s on %s. " SHARED_GPU_RULE, bus, host);
+  return C_SUCCESS;
+}
+
 C_Status describe_devices(char *text, size_t size) {
   int version, count;
-  TRY(cuda.cuDriverGetVersion(&version));
-  TRY(cuda.cuDeviceGetCount(&count));
+  TRY_CUDA(cuda.cuDriverGetVersion(&version));
+  TRY_CUDA(cuda.cuDeviceGetCount(&count));
   size_t used = snprintf(text, size, "driver for CUDA %d.%d", version / 1000, version % 1000 / 10);
   for (int index = 0; index < count && used < size; index++) {
     CUdevice handle;
     char name[256];
-    TRY(cuda.cuDeviceGet(&handle, index));
-    TRY(cuda.cuDeviceGetName(name, sizeof name, handle));
+    TRY_CUDA(cuda.cuDeviceGet(&handle, index));
+    TRY_CUDA(cuda.cuDeviceGetName(name, sizeof name, handle));
     used += snprintf(text + used, size - used, ", GPU %d: %s", index, name);
   }
   return C_SUCCESS;
@@ -95,8 +114,8 @@ static C_Status init_device(const C_Device device) {
   if (contexts[device->id]) return C_SUCCESS;
   CUdevice handle;
   CUcontext context;
-  TRY(cuda.cuDeviceGet(&handle, device->id));
-  TRY(cuda.cuDevicePrimaryCtxRetain(&context, handle));
+  TRY_CUDA(cuda.cuDeviceGet(&handle, device->id));
+  TRY_CUDA(cuda.cuDevicePrimaryCtxRetain(&context, handle));
   contexts[device->id] = context;
   return C_SUCCESS;
 }
@@ -118,7 +137,7 @@ static C_Status destroy_stream(ON_CURRENT, C_Stream stream) {
 }
 
 static C_Status query_stream(ON_CURRENT, C_Stream stream) {
-  return check(cuda.cuStreamQuery((CUstream)stream));
+  return check_query(cuda.cuStreamQuery((CUstream)stream));
 }
 
 static C_Status create_event(ON_CURRENT, C_Event *event) {
@@ -134,7 +153,7 @@ static C_Status record_event(ON_CURRENT, C_Stream stream, C_Event event) {
 }
 
 static C_Status query_event(ON_CURRENT, C_Event event) {
-  return check(cuda.cuEventQuery((CUevent)event));
+  return check_query(cuda.cuEventQuery((CUevent)event));
 }
 
 static C_Status stream_wait_event(ON_CURRENT, C_Stream stream, C_Event event) {
@@ -143,7 +162,7 @@ static C_Status stream_wait_event(ON_CURRENT, C_Stream stream, C_Event event) {
 
 static C_Status allocate(ON_CURRENT, void **ptr, size_t size) {
   CUdeviceptr address;
-  TRY(cuda.cuMemAlloc_v2(&address, size));
+  TRY_CUDA(cuda.cuMemAlloc_v2(&address, size));
   *ptr = (void *)(uintptr_t)address;
   return C_SUCCESS;
 }
@@ -178,6 +197,7 @@ void add_device(XcclInterface *table) {
   table->initialize = initialize;
   table->get_device_count = get_device_count;
   table->get_device_uuid = get_device_uuid;
+  table->get_device_conflict = get_device_conflict;
   table->init_device = init_device;
   table->set_device = set_device;
   table->create_stream = create_stream;

@@ -5,6 +5,8 @@
 #ifndef XCCL_NCCL_API_H
 #define XCCL_NCCL_API_H
 
+#include <limits.h>
+
 #include "cuda_api.h"
 
 #ifndef NCCL_H_
@@ -18,17 +20,34 @@ typedef struct {
 } ncclUniqueId;
 #endif
 
-/* The first release whose init can be cancelled. Later ones accept its shorter config. */
-#define XCCL_OLDEST_NCCL 21400
+/*
+ * The oldest release that the tests run. Earlier ones can crash the process when a rank dies: up to
+ * 2.18 in an init, and 2.22 in a first collective. Later ones accept this one's shorter config.
+ */
+#define XCCL_OLDEST_NCCL 22600
 
 typedef struct {
   size_t size;
   unsigned magic;
   unsigned version;
   int blocking;
+  int cgaClusterSize;
+  int minCTAs;
+  int maxCTAs;
+  const char *netName;
+  int splitShare;
 } XcclNcclConfig;
 
 #define XCCL_NCCL_CONFIG_MAGIC 0xcafebeef
+#define XCCL_NCCL_UNSET INT_MIN
+
+/* An initializer. The arguments set `blocking` and `splitShare`. */
+#define XCCL_NCCL_CONFIG(...)                                                                     \
+  {                                                                                               \
+    .size = sizeof(XcclNcclConfig), .magic = XCCL_NCCL_CONFIG_MAGIC, .version = XCCL_OLDEST_NCCL, \
+    .cgaClusterSize = XCCL_NCCL_UNSET, .minCTAs = XCCL_NCCL_UNSET, .maxCTAs = XCCL_NCCL_UNSET,    \
+    __VA_ARGS__                                                                                   \
+  }
 
 /* clang-format off */
 #define NCCL_CONSTANTS(X) \
@@ -58,6 +77,7 @@ typedef struct {
   X(ncclResult_t, ncclGetVersion, int *)                                                        \
   X(ncclResult_t, ncclGetUniqueId, ncclUniqueId *)                                              \
   X(ncclResult_t, ncclCommInitRankConfig, ncclComm_t *, int, ncclUniqueId, int, ncclConfig_t *) \
+  X(ncclResult_t, ncclCommSplit, ncclComm_t, int, int, ncclComm_t *, ncclConfig_t *)            \
   X(ncclResult_t, ncclCommGetAsyncError, ncclComm_t, ncclResult_t *)                            \
   X(ncclResult_t, ncclCommDestroy, ncclComm_t)                                                  \
   X(ncclResult_t, ncclCommAbort, ncclComm_t)                                                    \

@@ -21,6 +21,10 @@ static C_Status get_last_error(char *text, size_t size) {
 
 C_Status xccl_plugin_init(XcclInterface *table) {
   table->xccl_get_last_error = get_last_error;
+  table->describe = describe;
   add_device(table);
-  return add_collectives(table);
+  add_unique_ids(table);
+  add_communicator(table);
+  add_collectives(table);
+  return load_nccl();
 }

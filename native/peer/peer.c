@@ -3,7 +3,7 @@
  * takes a command on each line of its input, as RankProgram.java does, and answers "= TEXT", or
  * "! REASON" and then ends.
  *
- * usage: nccl-peer RANK RANKS DEVICE BLOCKING
+ * usage: nccl-peer RANK RANKS DEVICE
  */
 #include <dlfcn.h>
 #include <stdio.h>
@@ -17,7 +17,7 @@
 #define DRIVER_FUNCTIONS(X) CUDA_FUNCTIONS(X) PEER_CUDA_FUNCTIONS(X)
 static struct { DRIVER_FUNCTIONS(DECLARE_POINTER) NCCL_FUNCTIONS(DECLARE_POINTER) } api;
 
-static int rank, ranks, blocking;
+static int rank, ranks;
 static CUstream stream;
 static ncclComm_t comm;
 
@@ -33,10 +33,6 @@ static void check_cuda(const char *function, CUresult result) {
 }
 
 static void check_nccl(const char *function, ncclResult_t result) {
-  while (result == K_ncclInProgress) {
-    ncclResult_t error = api.ncclCommGetAsyncError(comm, &result);
-    if (error) result = error;
-  }
   if (result)
     FAIL("%s: %s: %s", function, api.ncclGetErrorString(result), api.ncclGetLastError(NULL));
 }
@@ -62,7 +58,7 @@ static void join(const char *hex) {
   ncclUniqueId id;
   for (size_t i = 0; i < sizeof id; i++)
     if (sscanf(hex + 2 * i, "%2hhx", (unsigned char *)&id.internal[i]) != 1) FAIL("bad id %s", hex);
-  XcclNcclConfig config = {sizeof config, XCCL_NCCL_CONFIG_MAGIC, XCCL_OLDEST_NCCL, blocking};
+  XcclNcclConfig config = XCCL_NCCL_CONFIG(.blocking = 1, .splitShare = XCCL_NCCL_UNSET);
   NCCL(ncclCommInitRankConfig, &comm, ranks, id, rank, (ncclConfig_t *)&config);
   printf("= joined\n");
 }
@@ -100,8 +96,11 @@ static void all_reduce(size_t count) {
        comm, stream);
 }
 
-/* The forms are those of Form.java. Answers with the seconds that one call took. */
-static void time_calls(const char *form, size_t bytes, long calls) {
+/*
+ * The forms are those of Form.java. Answers with the seconds that one call took. With `checks`, it
+ * also checks the sums.
+ */
+static void time_calls(const char *form, size_t bytes, long calls, int checks) {
   int copies = !strcmp(form, "HOST"), waits = strcmp(form, "QUEUED");
   size_t count = bytes / sizeof(float);
   prepare(bytes);
@@ -118,7 +117,7 @@ static void time_calls(const char *form, size_t bytes, long calls) {
     if (waits || call == calls - 1) CUDA(cuStreamSynchronize, stream);
   }
   double seconds = (now() - start) / calls;
-  if (!copies) {
+  if (checks && !copies) {
     CUDA(cuMemcpyDtoHAsync_v2, buffers.pinned, buffers.recv, bytes, stream);
     CUDA(cuStreamSynchronize, stream);
     for (size_t i = 0; i < count; i++)
@@ -128,10 +127,9 @@ static void time_calls(const char *form, size_t bytes, long calls) {
 }
 
 int main(int count, char **arguments) {
-  if (count != 5) FAIL("usage: %s RANK RANKS DEVICE BLOCKING", arguments[0]);
+  if (count != 4) FAIL("usage: %s RANK RANKS DEVICE", arguments[0]);
   rank = atoi(arguments[1]);
   ranks = atoi(arguments[2]);
-  blocking = atoi(arguments[4]);
   load();
   CUdevice device;
   CUcontext context;
@@ -143,12 +141,13 @@ int main(int count, char **arguments) {
   for (char line[512], word[512] = ""; fgets(line, sizeof line, stdin); fflush(stdout)) {
     size_t bytes;
     long calls;
+    char checks[8];
     if (!strcmp(line, "id\n"))
       make_id();
     else if (sscanf(line, "join %511s", word) == 1)
       join(word);
-    else if (sscanf(line, "time %511s %zu %ld", word, &bytes, &calls) == 3)
-      time_calls(word, bytes, calls);
+    else if (sscanf(line, "time %511s %zu %ld %7s", word, &bytes, &calls, checks) == 4)
+      time_calls(word, bytes, calls, !strcmp(checks, "true"));
     else
       FAIL("unknown command %s", line);
   }

@@ -43,6 +43,9 @@
   X(async_memory_copy_h2d, P(a), P(b), P(c), P(d), e)     \
   X(async_memory_copy_d2h, P(a), P(b), P(c), P(d), e)     \
   X(async_memory_copy_d2d, P(a), P(b), P(c), P(d), e)     \
-  X(describe, P(a), b)
+  X(describe, P(a), b)                                    \
+  X(xccl_comm_interrupt, P(a))                            \
+  X(get_device_conflict, P(a), P(b), c)                   \
+  X(xccl_release_unique_id, P(a))
 
 #endif

@@ -5,8 +5,9 @@
 static XcclInterface real;
 
 static C_Status comm_abort(C_CCLComm comm) {
+  ncclComm_t child = comm->child;
   C_Status status = real.xccl_comm_abort(comm);
-  real.xccl_comm_async_error(comm);
+  nccl.ncclCommGetAsyncError(child, &(ncclResult_t){0});
   return status;
 }
 

@@ -36,11 +36,14 @@ static CUresult choose_devices(const char *names, int installed) {
   return visible ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
-static void find_devices(void) {
+int installed_devices(void) {
   const char *count = getenv("XCCL_DOUBLE_DEVICES");
   int installed = count && *count ? atoi(count) : 4;
-  init_result = choose_devices(getenv("CUDA_VISIBLE_DEVICES"),
-                               installed < MOST_DEVICES ? installed : MOST_DEVICES);
+  return installed < MOST_DEVICES ? installed : MOST_DEVICES;
+}
+
+static void find_devices(void) {
+  init_result = choose_devices(getenv("CUDA_VISIBLE_DEVICES"), installed_devices());
   initialized = init_result == CUDA_SUCCESS;
 }
 
@@ -80,6 +83,9 @@ CUresult cuGetErrorString(CUresult error, const char **text) {
     case CUDA_ERROR_NOT_READY:
       *text = "work is unfinished";
       break;
+    case CUDA_ERROR_NOT_SUPPORTED:
+      *text = "the test double lacks this";
+      break;
     default:
       *text = NULL;
   }
@@ -115,6 +121,29 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetPCIBusId(char *text, int size, CUdevice device) {
+  TRY(check_device(__func__, device));
+  int slot = getenv("XCCL_DOUBLE_MIG") ? 0 : contexts[device].physical;
+  snprintf(text, size, BUS_ID_FORMAT, FIRST_BUS + slot);
+  return CUDA_SUCCESS;
+}
+
+/* An A100 with virtual memory management, which makes NCCL connect ranks only when it must. */
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device) {
+  static const int VALUES[CU_DEVICE_ATTRIBUTE_MAX] = {
+      [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = COMPUTE_CAPABILITY,
+      [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 108,
+      [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = 163 << 10,
+      [CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED] = 1,
+      [CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED] = 1,
+      [CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED] = 1,
+      [CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED] = 1,
+  };
+  TRY(check_device(__func__, device));
+  *value = attribute < CU_DEVICE_ATTRIBUTE_MAX ? VALUES[attribute] : 0;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
   TRY(check_device(__func__, device));
   contexts[device].retained = true;
@@ -137,6 +166,12 @@ CUresult cuCtxGetCurrent(CUcontext *context) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuCtxGetDevice(CUdevice *device) {
+  TRY(double_need_context(__func__));
+  *device = current - contexts;
+  return CUDA_SUCCESS;
+}
+
 CUcontext double_context(void) { return current; }
 
 CUresult double_need_context(const char *call) {
@@ -145,7 +180,7 @@ CUresult double_need_context(const char *call) {
 
 CUresult double_check_owner(const char *call, Kind kind, CUcontext owner) {
   TRY(double_need_context(call));
-  if (owner == current) return CUDA_SUCCESS;
+  if (owner == current || double_in_library_call()) return CUDA_SUCCESS;
   return double_violation(call, "the %s is of device %d, but the current context is of device %d",
                           KIND_NAMES[kind], owner->physical, current->physical);
 }

@@ -17,6 +17,8 @@
 
 static inline void unlock(pthread_mutex_t **mutex) { pthread_mutex_unlock(*mutex); }
 
+#define UNUSED __attribute__((unused))
+
 /* Returns any error of either library, since both call success 0. */
 #define TRY(call)                 \
   do {                            \
@@ -31,7 +33,8 @@ static inline void unlock(pthread_mutex_t **mutex) { pthread_mutex_unlock(*mutex
 
 /* report.c */
 
-typedef enum { MEMORY, PINNED, STREAM, EVENT, COMM, MODULE, KINDS } Kind;
+/* Whatever NCCL makes for itself is counted as LIBRARY, so that tests can tell it from ours. */
+typedef enum { MEMORY, PINNED, STREAM, EVENT, COMM, MODULE, LIBRARY, KINDS } Kind;
 
 /* Reports misuse, and returns CUDA_ERROR_INVALID_VALUE. */
 __attribute__((format(printf, 2, 3))) CUresult double_violation(const char *call,
@@ -49,7 +52,8 @@ pthread_t double_start_thread(void *(*run)(void *), void *argument);
 
 /* devices.c */
 
-enum { MOST_DEVICES = 64 };
+enum { MOST_DEVICES = 32, COMPUTE_CAPABILITY = 8, FIRST_BUS = 0xd0 };
+#define BUS_ID_FORMAT "0000:%02x:00.0"
 
 struct CUctx_st {
   int physical;
@@ -66,7 +70,7 @@ CUresult double_check_owner(const char *call, Kind kind, CUcontext owner);
 /* The first member of a stream, event, communicator or module. */
 typedef struct Handle {
   struct Handle *next;
-  Kind kind;
+  Kind kind, counted_as;
   CUcontext context;
 } Handle;
 
@@ -79,6 +83,8 @@ void double_retire(void *handle);
 
 /* memory.c */
 
+#define DEVICE_BYTES (8ull << 30)
+
 /* A checked range. Its allocation cannot be freed, so `data` is still good when the work runs. */
 typedef struct {
   struct Allocation *allocation;
@@ -89,6 +95,8 @@ CUresult double_hold(const char *call, Kind kind, CUdeviceptr address, size_t by
 /* A zeroed hold is ignored. */
 void double_release(Hold *hold);
 bool double_is_device_memory(CUdeviceptr address);
+/* Gives the start and size of the allocation around an address, if there is one. */
+bool double_find_range(Kind kind, CUdeviceptr address, CUdeviceptr *start, size_t *bytes);
 
 static inline bool overlap(CUdeviceptr a, size_t a_bytes, CUdeviceptr b, size_t b_bytes) {
   return a < b + b_bytes && b < a + a_bytes;
@@ -99,9 +107,45 @@ static inline bool overlap(CUdeviceptr a, size_t a_bytes, CUdeviceptr b, size_t 
 CUresult double_check_stream(const char *call, CUstream stream);
 /* Has the stream's thread call `run` later, unless this fails. */
 CUresult double_enqueue(const char *call, CUstream stream, void (*run)(void *), void *argument);
+/* Waits for all that is queued in a context. */
+void double_synchronize(CUcontext context);
+
+/* copies.c */
+
+/* A copy between any two kinds of memory, which are told by their addresses. */
+CUresult double_copy(const char *call, void *to, const void *from, size_t bytes, CUstream stream);
+
+/* runtime.c */
+
+/* Queues what one of NCCL's kernels would do. `arguments` may be NULL. */
+typedef CUresult KernelLauncher(CUstream stream, const void *arguments);
+
+void double_set_launcher(KernelLauncher *launcher);
+/* Whether this thread is in a call from NCCL, which CUDA lets use any device's objects. */
+bool double_in_library_call(void);
 
 #pragma GCC visibility pop
 
+/*
+ * Marks the rest of the block as a call from NCCL. As in the CUDA runtime, a thread with no current
+ * device gets the first.
+ */
+#define LIBRARY_CALL \
+  __attribute__((cleanup(leave_library_call), unused)) bool was_inside = enter_library_call()
+
+bool enter_library_call(void);
+void leave_library_call(const bool *was_inside);
+
+/* A function that the real libraries export, and that cuda.h does not declare. */
+#define EXPORT __attribute__((visibility("default")))
+
+/* Defines such a function that only succeeds. The ABI lets it ignore its arguments. */
+#define SUCCEEDS(name) \
+  EXPORT int name(void) { return 0; }
+
 extern const char *const KIND_NAMES[KINDS];
+
+/* Visible or not. */
+int installed_devices(void);
 
 #endif

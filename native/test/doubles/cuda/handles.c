@@ -13,9 +13,10 @@ static Handle **link_to(const void *handle) {
 
 void *double_new_handle(Kind kind, size_t bytes) {
   Handle *handle = double_calloc(bytes);
-  double_count_live(kind, 1);
+  Kind counted_as = double_in_library_call() ? LIBRARY : kind;
+  double_count_live(counted_as, 1);
   LOCK(&lock);
-  *handle = (Handle){live, kind, double_context()};
+  *handle = (Handle){live, kind, counted_as, double_context()};
   return live = handle;
 }
 
@@ -38,5 +39,5 @@ void double_retire(void *handle) {
   *link = found->next;
   found->next = retired;
   retired = found;
-  double_count_live(found->kind, -1);
+  double_count_live(found->counted_as, -1);
 }

@@ -6,13 +6,13 @@
 
 #include "driver.h"
 
-static const size_t DEVICE_BYTES = 8ull << 30, ARENA_BYTES = 64ull << 30, TILE_BYTES = 4 << 20;
+static const size_t ARENA_BYTES = 64ull << 30, TILE_BYTES = 4 << 20;
 /* The garbage is huge in every floating-point type, so no tolerance hides it. */
-enum { GARBAGE = 0x7b, ALIGNMENT = 256 };
+enum { GARBAGE = 0x7b, ALIGNMENT = 4096 };
 
 typedef struct Allocation {
   struct Allocation *next;
-  Kind kind;
+  Kind kind, counted_as;
   CUcontext context;
   CUdeviceptr address;
   size_t bytes;
@@ -80,9 +80,10 @@ static CUresult allocate(const char *call, Kind kind, size_t bytes, CUdeviceptr 
   if (!data) return CUDA_ERROR_OUT_OF_MEMORY;
   *address = kind == MEMORY ? device : (uintptr_t)data;
   Allocation *made = double_calloc(sizeof *made);
-  *made = (Allocation){allocations, kind, double_context(), *address, bytes, data, 0};
+  Kind counted_as = double_in_library_call() ? LIBRARY : kind;
+  *made = (Allocation){allocations, kind, counted_as, double_context(), *address, bytes, data, 0};
   allocations = made;
-  double_count_live(kind, 1);
+  double_count_live(counted_as, 1);
   return CUDA_SUCCESS;
 }
 
@@ -98,19 +99,28 @@ static CUresult check_found(const char *call, Kind kind, CUdeviceptr address, Al
   return double_check_owner(call, kind, found->context);
 }
 
-static CUresult deallocate(const char *call, Kind kind, CUdeviceptr address) {
+/* Takes an allocation out of the list, so that no new work can use it. */
+static CUresult unlist(const char *call, Kind kind, CUdeviceptr address, Allocation **found) {
   LOCK(&lock);
-  Allocation **link = link_to(kind, address), *found = *link;
-  TRY(check_found(call, kind, address, found));
-  if (address != found->address)
+  Allocation **link = link_to(kind, address);
+  TRY(check_found(call, kind, address, *found = *link));
+  if (address != (*found)->address)
     return double_violation(call, "%#llx does not start its allocation", address);
-  if (found->holds)
+  if ((*found)->holds && !double_in_library_call())
     return double_violation(call, "queued work still uses the %s at %#llx", KIND_NAMES[kind],
                             address);
-  *link = found->next;
+  *link = (*found)->next;
+  return CUDA_SUCCESS;
+}
+
+/* As in CUDA, this waits for all of the device's work. */
+static CUresult deallocate(const char *call, Kind kind, CUdeviceptr address) {
+  Allocation *found;
+  TRY(unlist(call, kind, address, &found));
+  double_synchronize(found->context);
   munmap(found->data, found->bytes);
+  double_count_live(found->counted_as, -1);
   free(found);
-  double_count_live(kind, -1);
   return CUDA_SUCCESS;
 }
 
@@ -148,7 +158,14 @@ void double_release(Hold *hold) {
   *hold = (Hold){0};
 }
 
-bool double_is_device_memory(CUdeviceptr address) {
+bool double_find_range(Kind kind, CUdeviceptr address, CUdeviceptr *start, size_t *bytes) {
   LOCK(&lock);
-  return *link_to(MEMORY, address);
+  Allocation *found = *link_to(kind, address);
+  if (found && start) *start = found->address;
+  if (found && bytes) *bytes = found->bytes;
+  return found;
+}
+
+bool double_is_device_memory(CUdeviceptr address) {
+  return double_find_range(MEMORY, address, NULL, NULL);
 }

@@ -52,8 +52,8 @@ void double_count_live(Kind kind, int change) {
   snprintf(name, sizeof name, ".live.%d", getpid());
   FILE *file = locate(draft, name) && locate(path, name + 1) ? fopen(draft, "we") : NULL;
   if (!file) return;
-  fprintf(file, "memory=%d pinned=%d streams=%d events=%d comms=%d\n", live[MEMORY], live[PINNED],
-          live[STREAM], live[EVENT], live[COMM]);
+  fprintf(file, "memory=%d pinned=%d streams=%d events=%d comms=%d library=%d\n", live[MEMORY],
+          live[PINNED], live[STREAM], live[EVENT], live[COMM], live[LIBRARY]);
   fclose(file);
   /* ext4 flushes a file that is renamed over another, which would slow every change. */
   if (renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE)) rename(draft, path);
@@ -76,5 +76,6 @@ void *double_calloc(size_t bytes) {
 pthread_t double_start_thread(void *(*run)(void *), void *argument) {
   pthread_t thread;
   if (pthread_create(&thread, NULL, run, argument)) run_out_of("threads");
+  pthread_setname_np(thread, "test-double"); /* or it would be counted as its creator's */
   return thread;
 }

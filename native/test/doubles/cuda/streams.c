@@ -1,12 +1,13 @@
 /*
  * Test double of libcuda: streams and events. Each stream has a thread, which runs its work in
- * order and a little late, so that a caller who does not wait reads stale data.
+ * order and a little late, so that a caller who does not wait reads stale data. As in CUDA, a call
+ * that finds its stream's queue full blocks until there is room.
  */
 #include <sys/prctl.h>
 
 #include "driver.h"
 
-enum { DELAY_MICROSECONDS = 30 };
+enum { DELAY_MICROSECONDS = 30, QUEUE_DEPTH = 1024 };
 
 /* The moment when a stream has finished so many pieces of work. With no stream, the past. */
 typedef struct {
@@ -64,8 +65,10 @@ static void *serve(void *argument) {
     if (!(stream->first = work->next)) stream->end = &stream->first;
     for (size_t i = 0; i < work->waits; i++) await(work->after[i]);
     pthread_mutex_unlock(&lock);
-    usleep(DELAY_MICROSECONDS);
-    if (work->run) work->run(work->argument);
+    if (work->run) {
+      usleep(DELAY_MICROSECONDS);
+      work->run(work->argument);
+    }
     free(work);
     pthread_mutex_lock(&lock);
     stream->finished++;
@@ -108,7 +111,17 @@ static bool waits_implicitly(CUstream stream, CUstream other) {
          !((stream->flags | other->flags) & CU_STREAM_NON_BLOCKING);
 }
 
+static bool has_nothing_to_wait_for(CUstream stream, Point after) {
+  if (!reached(end_of(stream)) || !reached(after)) return false;
+  for (CUstream other = running; other; other = other->next_running)
+    if (!reached(end_of(other)) && waits_implicitly(stream, other)) return false;
+  return true;
+}
+
 static void append(CUstream stream, Point after, void (*run)(void *), void *argument) {
+  if (!run && has_nothing_to_wait_for(stream, after)) return;
+  while (stream->queued - stream->finished >= QUEUE_DEPTH)
+    pthread_cond_wait(&stream->has_finished, &lock);
   Work *work = double_calloc(sizeof *work + (running_count + 1) * sizeof(Point));
   work->run = run;
   work->argument = argument;
@@ -131,6 +144,15 @@ CUresult double_enqueue(const char *call, CUstream stream, void (*run)(void *), 
   TRY(resolve(call, &stream));
   append(stream, (Point){0}, run, argument);
   return CUDA_SUCCESS;
+}
+
+void double_synchronize(CUcontext context) {
+  LOCK(&lock);
+  Point ends[running_count + 1];
+  size_t count = 0;
+  for (CUstream stream = running; stream; stream = stream->next_running)
+    if (stream->handle.context == context) ends[count++] = end_of(stream);
+  while (count) await(ends[--count]);
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
@@ -193,6 +215,13 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   TRY(double_check_handle(__func__, EVENT, event));
   append(stream, (Point){0}, NULL, NULL);
   event->recorded = end_of(stream);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  LOCK(&lock);
+  TRY(double_check_handle(__func__, EVENT, event));
+  await(event->recorded);
   return CUDA_SUCCESS;
 }
 

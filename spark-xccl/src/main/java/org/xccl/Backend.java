@@ -41,7 +41,7 @@ public final class Backend {
 
   /** How many bytes {@link UniqueId#toBytes} gives for this backend's ids. */
   public int uniqueIdSize() {
-    return UniqueId.size(driver.idBytes());
+    return UniqueId.BYTES;
   }
 
   /** Makes the id for one communicator. This process must live until every rank has joined. */
@@ -54,8 +54,8 @@ public final class Backend {
    */
   public UniqueId uniqueId(CommunicatorOptions options) {
     Arguments.notNull(options, "options");
-    byte[] backendId = driver.newId();
-    return UniqueId.of(Hub.open(options), backendId);
+    int backendIdBytes = driver.idBytes();
+    return UniqueId.of(Hub.open(options), backendIdBytes);
   }
 
   /** Joins a communicator of {@code ranks} ranks, and returns once all of them have. */
@@ -83,7 +83,7 @@ public final class Backend {
     Arguments.rank(rank, ranks, "rank");
     Arguments.notNull(options, "options");
     Arguments.check(
-        Arguments.notNull(id, "id").backendId().length == driver.idBytes(),
+        Arguments.notNull(id, "id").backendIdBytes() == driver.idBytes(),
         "This unique id was made by another backend than %s.",
         name);
     return Membership.join(driver, id, ranks, rank, options);

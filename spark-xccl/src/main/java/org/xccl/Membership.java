@@ -5,7 +5,6 @@ import org.jspecify.annotations.Nullable;
 import org.xccl.match.CallMatcher;
 import org.xccl.mesh.Failure;
 import org.xccl.mesh.Lifeline;
-import org.xccl.mesh.LinkBroken;
 import org.xccl.mesh.Mesh;
 import org.xccl.mesh.Ticket;
 import org.xccl.spi.Driver;
@@ -34,14 +33,13 @@ final class Membership {
       driver.checkUsable();
       mesh.meet(ticket, options);
       CallMatcher matcher = new CallMatcher(mesh);
-      Membership member =
-          new Membership(mesh, matcher, driver.join(mesh, id.backendId(), options, matcher));
+      Membership member = new Membership(mesh, matcher, driver.join(mesh, options, matcher));
       mesh.watch().assign(matcher);
       mesh.lifeline().describeWith(() -> matcher.describe(member.gate.hasUserInside()));
       mesh.lifeline().onFailure(member::stopEngineIfFailed);
       return member;
     } catch (IOException | RuntimeException | Error e) {
-      XcclException failure = failure(mesh.lifeline(), e, "could not join");
+      XcclException failure = mesh.lifeline().report(e, "could not join");
       mesh.close();
       throw e instanceof XcclUnsupportedException
           ? new XcclUnsupportedException(String.valueOf(failure.getMessage()), e)
@@ -97,29 +95,11 @@ final class Membership {
   void abort(@Nullable Throwable cause) {
     Lifeline lifeline = mesh.lifeline();
     String reason = cause == null ? " aborted the communicator." : " failed: " + cause;
-    var unused = lifeline.fail(Failure.Kind.ABORTED, capitalised(lifeline.name()) + reason, cause);
+    var unused = lifeline.fail(Failure.Kind.ABORTED, lifeline.capitalisedName() + reason, cause);
   }
 
   /** Whatever went wrong mid-call, the ranks are out of step, so all of them must hear of it. */
   XcclException fail(Throwable thrown) {
-    if (thrown instanceof XcclException) {
-      mesh.lifeline().awaitOtherCause();
-    }
-    return failure(mesh.lifeline(), thrown, "failed");
-  }
-
-  private static XcclException failure(Lifeline lifeline, Throwable thrown, String verb) {
-    if (thrown instanceof LinkBroken broken) {
-      return broken.escalate();
-    }
-    boolean ours = thrown instanceof XcclException || thrown instanceof IOException;
-    return lifeline.fail(
-        thrown instanceof XcclPeerLostException ? Failure.Kind.PEER_LOST : Failure.Kind.BACKEND,
-        capitalised(lifeline.name()) + " " + verb + ": " + (ours ? thrown.getMessage() : thrown),
-        thrown);
-  }
-
-  private static String capitalised(String name) {
-    return "R" + name.substring(1);
+    return mesh.lifeline().report(thrown, "failed");
   }
 }

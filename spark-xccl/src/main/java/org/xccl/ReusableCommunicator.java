@@ -1,9 +1,9 @@
 package org.xccl;
 
-import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.xccl.mesh.Waits;
 
 /**
  * One rank's end of a communicator that serves one piece of work after another, so that joining is
@@ -55,7 +55,7 @@ public final class ReusableCommunicator implements AutoCloseable {
   public void takeBack() {
     Arguments.check(lease != null, "Nothing is on lease.");
     endLease();
-    owner.meet("finish", terms.withTimeout(Duration.ofNanos(Long.MAX_VALUE)));
+    owner.meet("finish", terms.withTimeout(Waits.FOREVER));
     terms = IDLE;
     owner.limit(IDLE); // lets go of the lease's callbacks
   }

@@ -1,6 +1,5 @@
 package org.xccl;
 
-import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,8 +23,6 @@ import org.xccl.spi.Transfer;
  * the memory, announce the call, let the backend run it, and see that the other ranks agreed.
  */
 final class Session {
-  private static final ThreadLocal<@Nullable WeakReference<Session>> CURRENT = new ThreadLocal<>();
-
   private final Mesh mesh;
   private final Lifeline lifeline;
   private final Watch watch;
@@ -62,7 +59,7 @@ final class Session {
   /** Hands it to the user, on this thread. */
   Session open(CommunicatorOptions options) {
     limit(options);
-    CURRENT.set(new WeakReference<>(this));
+    OpenSessions.add(this);
     return this;
   }
 
@@ -84,22 +81,6 @@ final class Session {
                   matcher.await();
                   engine.adoptThread();
                 }));
-  }
-
-  /** The open communicator that this thread joined last, if any. */
-  static @Nullable Session currentOrNull() {
-    WeakReference<Session> reference = CURRENT.get();
-    Session session = reference == null ? null : reference.get();
-    return session == null || session.isClosed() ? null : session;
-  }
-
-  static Session current(String purpose) {
-    Session session = currentOrNull();
-    if (session == null) {
-      throw new XcclUnsupportedException(
-          purpose + " needs an open communicator that this thread joined.", null);
-    }
-    return session;
   }
 
   Mesh mesh() {
@@ -179,7 +160,7 @@ final class Session {
   void perform(Call filled) {
     watch.begin();
     boolean deferred = engine.defers(filled);
-    matcher.announce(filled, engine.vote(filled));
+    matcher.announce(filled, engine.vote(filled), engine.runsInSteps(filled));
     if (filled.movesData()) {
       engine.run(filled);
     }
@@ -334,6 +315,7 @@ final class Session {
 
   private void release() {
     try {
+      OpenSessions.remove(this);
       ticker.stop();
       member.stopEngineInsideGate();
       allocations.forEach(this::free);

@@ -3,7 +3,6 @@ package org.xccl;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.util.Arrays;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 import org.xccl.mesh.Ticket;
@@ -15,9 +14,10 @@ import org.xccl.mesh.Ticket;
 public final class UniqueId implements Serializable {
   private static final long serialVersionUID = 1;
 
-  // magic | ticket | the backend's own id, if it has one | CRC-32 of all that
-  private static final int MAGIC = 0x58494401;
-  private static final int OWN_BYTES = Integer.BYTES + Ticket.BYTES + Integer.BYTES;
+  // magic | ticket | the size of the backend's own ids, which tells backends apart | CRC-32
+  static final int BYTES = Integer.BYTES + Ticket.BYTES + 2 * Integer.BYTES;
+
+  private static final int MAGIC = 0x58494402;
 
   private final byte[] bytes;
 
@@ -25,14 +25,10 @@ public final class UniqueId implements Serializable {
     this.bytes = bytes;
   }
 
-  static UniqueId of(Ticket ticket, byte[] backendId) {
-    ByteBuffer buffer = ByteBuffer.allocate(size(backendId.length)).putInt(MAGIC);
+  static UniqueId of(Ticket ticket, int backendIdBytes) {
+    ByteBuffer buffer = ByteBuffer.allocate(BYTES).putInt(MAGIC);
     ticket.write(buffer);
-    return new UniqueId(buffer.put(backendId).putInt(checksum(buffer.array())).array());
-  }
-
-  static int size(int backendIdBytes) {
-    return OWN_BYTES + backendIdBytes;
+    return new UniqueId(buffer.putInt(backendIdBytes).putInt(checksum(buffer.array())).array());
   }
 
   /**
@@ -43,9 +39,9 @@ public final class UniqueId implements Serializable {
   public static UniqueId fromBytes(byte[] bytes) {
     byte[] copy = Arguments.notNull(bytes, "bytes").clone();
     Arguments.check(
-        copy.length >= OWN_BYTES,
+        copy.length >= BYTES,
         "A unique id has at least %s bytes, but this has %s.",
-        OWN_BYTES,
+        BYTES,
         copy.length);
     ByteBuffer buffer = ByteBuffer.wrap(copy);
     Arguments.check(
@@ -66,8 +62,8 @@ public final class UniqueId implements Serializable {
     return Ticket.read(ByteBuffer.wrap(bytes).position(Integer.BYTES));
   }
 
-  byte[] backendId() {
-    return Arrays.copyOfRange(bytes, Integer.BYTES + Ticket.BYTES, bytes.length - Integer.BYTES);
+  int backendIdBytes() {
+    return ByteBuffer.wrap(bytes).getInt(Integer.BYTES + Ticket.BYTES);
   }
 
   private static int checksum(byte[] bytes) {

@@ -182,7 +182,8 @@ public final class XcclBuffer implements AutoCloseable {
     if (memory.isDevice() || from.isDevice()) {
       Session owner =
           memory.isDevice() && session != null ? session : from.isDevice() ? source.session : null;
-      (owner != null ? owner : Session.current("Copying foreign device memory")).copy(from, memory);
+      (owner != null ? owner : OpenSessions.requireOfThread("Copying foreign device memory"))
+          .copy(from, memory);
       return;
     }
     Holds holds = new Holds();

@@ -16,6 +16,7 @@ public final class XcclStream implements AutoCloseable {
   /** The communicators that may have unfinished work here. */
   private final Set<Session> users = ConcurrentHashMap.newKeySet();
 
+  private volatile @Nullable Session lastUser;
   private volatile boolean closed;
 
   XcclStream(long handle, @Nullable Session owner) {
@@ -34,12 +35,22 @@ public final class XcclStream implements AutoCloseable {
     return handle;
   }
 
-  /** Waits for everything queued so far, and throws if any call on it has failed. */
+  /**
+   * Waits for everything queued so far, and throws if any call on it has failed.
+   *
+   * @throws XcclUnsupportedException for another library's stream, if it cannot tell the device. It
+   *     can once a call has used the stream, on a thread that joined a communicator, or if the
+   *     process has just one open on a device.
+   */
   public void synchronize() {
     checkOpen();
-    Session current = owner != null ? owner : Session.currentOrNull();
+    Session current = owner != null ? owner : OpenSessions.ofThread();
     if (current != null) {
       forgetClosed();
+    } else if (users.isEmpty()) {
+      Session last = lastUser;
+      current =
+          last != null && !last.isClosed() ? last : OpenSessions.onlyOneOnADevice(last != null);
     }
     if (current != null && (owner != null || users.isEmpty())) {
       users.add(current);
@@ -57,7 +68,9 @@ public final class XcclStream implements AutoCloseable {
     Session home =
         owner != null
             ? owner
-            : other.owner != null ? other.owner : Session.current("Ordering foreign streams");
+            : other.owner != null
+                ? other.owner
+                : OpenSessions.requireOfThread("Ordering foreign streams");
     home.order(other.handle, handle);
     users.addAll(other.users);
   }
@@ -84,6 +97,7 @@ public final class XcclStream implements AutoCloseable {
   long useFor(Session session) {
     Arguments.check(!isClosed(), "stream is closed.");
     if (users.add(session)) {
+      lastUser = session;
       forgetClosed();
     }
     return handle;

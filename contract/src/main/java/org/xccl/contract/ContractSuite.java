@@ -13,6 +13,7 @@ public final class ContractSuite {
             SweepChecks.all(seed),
             ArrayChecks.all(seed),
             OrderingChecks.all(),
+            GroupingChecks.all(seed),
             ArgumentChecks.all(),
             EndingChecks.all(seed))
         .flatMap(List::stream)

@@ -26,48 +26,53 @@ record Benchmark(List<Row> rows, boolean complete) implements Findings {
    * Microseconds for one call.
    *
    * @param peer with NCCL's default, blocking communicator; for {@link Form#HOST}, the two copies
-   * @param nonblockingPeer with the kind of communicator that we use, which can be aborted
    */
-  record Row(Form form, int bytes, double ours, double peer, double nonblockingPeer) {
-    private boolean meetsTargetAgainst(double theirs) {
-      if (form == Form.HOST) {
-        return theirs / ours >= 0.8;
-      }
-      return bytes >= MIB ? ours <= 1.03 * theirs : ours <= theirs + 2;
-    }
-
+  record Row(Form form, int bytes, double ours, double peer) {
     @JsonProperty
     boolean meetsTarget() {
-      return meetsTargetAgainst(peer);
-    }
-
-    @JsonProperty
-    boolean meetsTargetAgainstNonblocking() {
-      return meetsTargetAgainst(nonblockingPeer);
+      if (form == Form.HOST) {
+        return peer / ours >= 0.8;
+      }
+      return bytes >= MIB ? ours <= 1.03 * peer : ours <= peer + 2;
     }
   }
 
-  /** How long to measure. */
-  record Effort(int largestBytes, int rounds, double roundSeconds, double warmUpSeconds) {
-    static final Effort FULL = new Effort(128 * MIB, 7, 0.03, 0.5);
-    static final Effort QUICK = new Effort(MIB, 1, 0.002, 0);
+  /**
+   * What to measure, and for how long.
+   *
+   * @param runsKernels false if kernels do nothing, so that sums are wrong and copies mean nothing
+   */
+  record Effort(
+      int largestBytes,
+      int rounds,
+      double roundSeconds,
+      double warmUpSeconds,
+      boolean runsKernels) {
+    static final Effort FULL = new Effort(128 * MIB, 7, 0.03, 0.5, true);
+    static final Effort QUICK = new Effort(MIB, 1, 0.002, 0, true);
+    static final Effort HOST_SHARE = new Effort(64 << 10, 31, 0.03, 3, false);
+
+    List<Form> forms() {
+      return runsKernels ? List.of(Form.values()) : List.of(Form.QUEUED, Form.WAITED);
+    }
   }
 
   static Benchmark on(Layout layout, Path peer, Effort effort, Deadline deadline) {
     try (Ranks ours = Ranks.ours(layout);
-        Ranks blocking = new Ranks(layout.ranks(), rank -> layout.startPeer(rank, peer, true));
-        Ranks nonblocking =
-            new Ranks(layout.ranks(), rank -> layout.startPeer(rank, peer, false))) {
-      List<Ranks> contenders = List.of(ours, blocking, nonblocking);
+        Ranks theirs = new Ranks(layout.ranks(), rank -> layout.startPeer(rank, peer))) {
+      List<Ranks> contenders = List.of(ours, theirs);
       contenders.forEach(ranks -> ranks.join(deadline));
-      for (Form form : Form.values()) {
+      for (Form form : effort.forms()) {
         // For the JIT compiler.
-        Cell cell = new Cell(form, SIZES.get(0), deadline);
-        cell.time(ours, cell.callsFor(ours, effort.warmUpSeconds));
+        Cell cell = new Cell(form, SIZES.get(0), effort, deadline);
+        Deadline warm = Deadline.after(Duration.ofMillis((long) (1000 * effort.warmUpSeconds)));
+        while (!warm.isWithin(Duration.ZERO)) {
+          cell.time(ours, cell.callsFor(ours, effort.roundSeconds));
+        }
       }
       List<Row> rows = new ArrayList<>();
       for (int bytes : SIZES) {
-        for (Form form : Form.values()) {
+        for (Form form : effort.forms()) {
           // The time of a short copy says nothing of bandwidth.
           if (bytes > effort.largestBytes || (form == Form.HOST && bytes < MIB)) {
             continue;
@@ -75,15 +80,15 @@ record Benchmark(List<Row> rows, boolean complete) implements Findings {
           if (deadline.isWithin(ROW_TIME)) {
             return new Benchmark(rows, false);
           }
-          rows.add(new Cell(form, bytes, deadline).measure(contenders, effort));
+          rows.add(new Cell(form, bytes, effort, deadline).measure(contenders));
         }
       }
       return new Benchmark(rows, true);
     }
   }
 
-  private record Cell(Form form, int bytes, Deadline deadline) {
-    Row measure(List<Ranks> contenders, Effort effort) {
+  private record Cell(Form form, int bytes, Effort effort, Deadline deadline) {
+    Row measure(List<Ranks> contenders) {
       // All make as many calls, so that the last wait weighs the same on each.
       int calls = callsFor(contenders.get(0), effort.roundSeconds);
       contenders.stream().skip(1).forEach(ranks -> time(ranks, 1));
@@ -93,17 +98,21 @@ record Benchmark(List<Row> rows, boolean complete) implements Findings {
           seconds[i][round] = time(contenders.get(i), calls);
         }
       }
-      return new Row(form, bytes, micros(seconds[0]), micros(seconds[1]), micros(seconds[2]));
+      return new Row(form, bytes, micros(seconds[0]), micros(seconds[1]));
     }
 
     /** The first call of a size may set up connections, so it is not the one that counts. */
     int callsFor(Ranks ranks, double seconds) {
       time(ranks, 1);
-      return (int) Math.max(1, Math.min(MOST_CALLS, seconds / time(ranks, 3)));
+      return callsIn(seconds, time(ranks, callsIn(seconds, time(ranks, 3))));
+    }
+
+    private static int callsIn(double seconds, double secondsPerCall) {
+      return (int) Math.max(1, Math.min(MOST_CALLS, seconds / secondsPerCall));
     }
 
     double time(Ranks ranks, int calls) {
-      return ranks.ask("time " + form + " " + bytes + " " + calls, deadline).stream()
+      return ranks.ask(RankProgram.time(form, bytes, calls, effort.runsKernels), deadline).stream()
           .mapToDouble(Double::parseDouble)
           .max()
           .orElseThrow();
@@ -122,19 +131,17 @@ record Benchmark(List<Row> rows, boolean complete) implements Findings {
   @Override
   public List<String> summary() {
     List<String> lines = new ArrayList<>();
-    lines.add("form         bytes    ours, us       C, us  target  C nonblocking  target");
+    lines.add("form         bytes    ours, us       C, us  target");
     for (Row row : rows) {
       lines.add(
           String.format(
               Locale.ROOT,
-              "%-7s %10d %11.2f %11.2f  %-6s %14.2f  %s",
+              "%-7s %10d %11.2f %11.2f  %s",
               row.form,
               row.bytes,
               row.ours,
               row.peer,
-              row.meetsTarget() ? "met" : "missed",
-              row.nonblockingPeer,
-              row.meetsTargetAgainstNonblocking() ? "met" : "missed"));
+              row.meetsTarget() ? "met" : "missed"));
     }
     return lines;
   }

@@ -108,6 +108,15 @@ final class Child implements AutoCloseable {
     return answer(deadline);
   }
 
+  /** Freezes the process, as a stuck host would be. */
+  void stop() {
+    try {
+      new ProcessBuilder("sh", "-c", "kill -STOP " + pid()).start().onExit().join();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   void kill() {
     process.descendants().forEach(ProcessHandle::destroyForcibly);
     process.destroyForcibly();

@@ -56,7 +56,9 @@ record ContractRun(int passed, Map<String, String> failed, List<String> notRun)
 
   /** A few checks of each call, and of a failure. */
   static boolean isQuick(Check check) {
-    return check.name().matches(".*(small counts|every buffer kind|on a stream)|abort.*");
+    return check
+        .name()
+        .matches(".*(small counts|every buffer kind|on a stream)|abort.*|group: first.*");
   }
 
   @Override

@@ -13,7 +13,8 @@ import org.xccl.gpu.Findings.Outcome;
 
 /** Decides what to run on this host, and in which order. {@code native/gpu-check} starts it. */
 public final class GpuCheck {
-  private static final String USAGE = "usage: gpu-check [--report FILE] [--minutes N] [--quick]";
+  private static final String USAGE =
+      "usage: gpu-check [--report FILE] [--minutes N] [--quick | --host-share]";
   private static final String GPU_COUNT = "spark.worker.resource.gpu.amount=";
 
   /** Kept back from the limit, to end the last processes. */
@@ -23,8 +24,9 @@ public final class GpuCheck {
   private final Path kit;
 
   private Path reportFile = Path.of("gpu-check.json");
-  private Duration limit = Duration.ofMinutes(5);
+  private Duration limit = Duration.ofMinutes(8);
   private boolean quick;
+  private boolean hostShare;
 
   private GpuCheck(Deque<String> args) {
     kit = Path.of(args.remove());
@@ -32,6 +34,8 @@ public final class GpuCheck {
       String option = args.remove();
       if (option.equals("--quick")) {
         quick = true;
+      } else if (option.equals("--host-share")) {
+        hostShare = true;
       } else if (option.equals("--report") && !args.isEmpty()) {
         reportFile = Path.of(args.remove());
       } else if (option.equals("--minutes") && String.valueOf(args.peek()).matches("[1-9]\\d?")) {
@@ -67,11 +71,17 @@ public final class GpuCheck {
         == Outcome.FAILED) {
       return report.finish();
     }
+    if (hostShare) {
+      report.run(
+          "benchmark", "" + each, () -> Benchmark.on(each, peer, Benchmark.Effort.HOST_SHARE, end));
+      return report.finish();
+    }
     // One rank skips most of NCCL.
     Layout several = gpus > 1 ? each : Layout.twoOnOneGpu();
     List<Layout> layouts = gpus > 1 ? List.of(each) : List.of(each, several);
     report.run("spark", "" + each, () -> SparkRun.on(cluster, gpus, share(end, 40)));
-    report.run("kill", "" + several, () -> KillRun.on(several, share(end, 20)));
+    List<FaultRun.Fault> faults = quick ? FaultRun.Fault.QUICK : FaultRun.Fault.ALL;
+    report.run("faults", "" + several, () -> FaultRun.on(several, faults, share(end, 40)));
     Benchmark.Effort effort = quick ? Benchmark.Effort.QUICK : Benchmark.Effort.FULL;
     for (Layout layout : layouts) {
       report.run(

@@ -27,11 +27,11 @@ record Layout(String backend, int ranks, boolean sharesGpu, Map<String, String> 
         Child.java(RankProgram.class, "" + rank, "" + ranks, device(rank), backend));
   }
 
-  Child startPeer(int rank, Path program, boolean blocking) {
+  Child startPeer(int rank, Path program) {
     return start(
         "the C peer's rank " + rank,
         rank,
-        List.of(program.toString(), "" + rank, "" + ranks, device(rank), blocking ? "1" : "0"));
+        List.of(program.toString(), "" + rank, "" + ranks, device(rank)));
   }
 
   private String device(int rank) {

@@ -32,8 +32,8 @@ final class Operands implements AutoCloseable {
     return sums.length * Float.BYTES;
   }
 
-  /** The seconds that one call took. */
-  double time(Form form, int calls) {
+  /** The seconds that one call took. With {@code checks}, it also checks the sums. */
+  double time(Form form, int calls, boolean checks) {
     XcclBuffer hostRecv = XcclBuffer.of(sums);
     Arrays.fill(sums, 0);
     // So that the ranks start together.
@@ -54,7 +54,7 @@ final class Operands implements AutoCloseable {
     if (form != Form.HOST) {
       hostRecv.copyFrom(recv);
     }
-    for (int i = 0; i < sums.length; i++) {
+    for (int i = 0; checks && i < sums.length; i++) {
       if (sums[i] != comm.size()) {
         throw new AssertionError("element " + i + " of the sum is " + sums[i]);
       }

@@ -2,13 +2,19 @@ package org.xccl.gpu;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.xccl.Backend;
 import org.xccl.Communicator;
+import org.xccl.CommunicatorOptions;
+import org.xccl.ElementType;
+import org.xccl.ReduceOp;
 import org.xccl.UniqueId;
+import org.xccl.XcclBuffer;
 import org.xccl.XcclException;
+import org.xccl.XcclStream;
 import org.xccl.contract.ThreadRanks;
 
 /** One rank, which answers {@link Commands}. Its arguments are RANK RANKS DEVICE BACKEND. */
@@ -41,13 +47,19 @@ final class RankProgram {
         }
         case "id" -> {
           return HexFormat.of()
-              .formatHex(Backend.named(backend).uniqueId(ThreadRanks.loopback()).toBytes());
+              .formatHex(Backend.named(backend).uniqueId(options(words)).toBytes());
         }
         case "time" -> {
           return operands(Integer.parseInt(words.get(2)))
-              .time(Form.valueOf(words.get(1)), Integer.parseInt(words.get(3)));
+              .time(
+                  Form.valueOf(words.get(1)),
+                  Integer.parseInt(words.get(3)),
+                  Boolean.parseBoolean(words.get(4)));
         }
-        case "join" -> join(UniqueId.fromBytes(HexFormat.of().parseHex(words.get(1))));
+        case "join" -> join(UniqueId.fromBytes(HexFormat.of().parseHex(words.get(1))), words);
+        case "close" -> leave();
+        case "queue" -> queue(requireNonNull(comm), Integer.parseInt(words.get(1)));
+        case "swap" -> swap(requireNonNull(comm));
         case "check" ->
             ContractRun.CHECKS.get(Integer.parseInt(words.get(1))).body().run(requireNonNull(comm));
         default -> throw new IllegalArgumentException("There is no command " + words);
@@ -61,10 +73,56 @@ final class RankProgram {
     }
   }
 
-  private void join(UniqueId id) {
+  /** The command to time all-reduces, which the C peer takes too. */
+  static String time(Form form, int bytes, int calls, boolean checks) {
+    return "time " + form + " " + bytes + " " + calls + " " + checks;
+  }
+
+  /** With the word {@code barrier}, it makes one after joining. */
+  private void join(UniqueId id, List<String> words) {
     leave();
-    comm =
-        Backend.named(backend).initRank(ranks, id, rank, ThreadRanks.loopback().withDevice(device));
+    comm = Backend.named(backend).initRank(ranks, id, rank, options(words));
+    if (words.contains("barrier")) {
+      comm.barrier();
+    }
+  }
+
+  /** Reads any of the words {@code timeout=DURATION} and {@code startTimeout=DURATION}. */
+  private CommunicatorOptions options(List<String> words) {
+    CommunicatorOptions options = ThreadRanks.loopback().withDevice(device);
+    for (String word : words) {
+      String[] parts = word.split("=", 2);
+      if (parts[0].equals("timeout")) {
+        options = options.withTimeout(Duration.parse(parts[1]));
+      } else if (parts[0].equals("startTimeout")) {
+        options = options.withStartTimeout(Duration.parse(parts[1]));
+      }
+    }
+    return options;
+  }
+
+  /** Puts small all-reduces on a stream, and then waits for them. */
+  private static void queue(Communicator comm, int calls) {
+    try (XcclBuffer buffer = comm.allocate(ElementType.FLOAT32, 16);
+        XcclStream stream = comm.newStream()) {
+      for (int call = 0; call < calls; call++) {
+        comm.allReduce(buffer, buffer, ReduceOp.SUM, stream);
+      }
+    }
+  }
+
+  /** Passes a number to the next rank. */
+  private static void swap(Communicator comm) {
+    int previous = (comm.rank() + comm.size() - 1) % comm.size();
+    int[] received = {-1};
+    comm.group(
+        () -> {
+          comm.send(XcclBuffer.of(new int[] {comm.rank()}), (comm.rank() + 1) % comm.size());
+          comm.recv(XcclBuffer.of(received), previous);
+        });
+    if (received[0] != previous) {
+      throw new AssertionError("received " + received[0] + " from rank " + previous);
+    }
   }
 
   private Operands operands(int bytes) {

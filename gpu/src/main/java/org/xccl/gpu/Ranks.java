@@ -25,7 +25,11 @@ final class Ranks implements AutoCloseable {
 
   /** Forms a communicator, in place of any that they have. */
   void join(Deadline deadline) {
-    ask("join " + children.get(0).ask("id", deadline), deadline);
+    ask(joinCommand(deadline), deadline);
+  }
+
+  String joinCommand(Deadline deadline) {
+    return "join " + children.get(0).ask("id", deadline);
   }
 
   /** Gives each rank's answer. If any fails, it throws the reasons of all that did. */

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -32,6 +33,7 @@ class ContractTest {
 
   @Test
   @ExtendWith(Doubles.class)
+  @Tag(Doubles.EACH_NCCL)
   void ncclAcrossProcesses() {
     run("nccl", 3, Map.of(), check -> true)
         .forEach(child -> Doubles.assertNothingLiveIn(child.pid()));
@@ -39,13 +41,15 @@ class ContractTest {
 
   @Test
   @ExtendWith(Doubles.class)
-  void ncclMadeBlockingRunsOnTheWorkerThread() {
-    run("nccl", 2, Map.of("NCCL_COMM_BLOCKING", "1"), QUICK_AND_FAULTS)
+  @Tag(Doubles.EACH_NCCL)
+  void ncclMadeNonblockingByItsOwnSetting() {
+    run("nccl", 2, Map.of("NCCL_COMM_BLOCKING", "0"), ContractRun::isQuick)
         .forEach(child -> Doubles.assertNothingLiveIn(child.pid()));
   }
 
   @Test
   @ExtendWith(Doubles.class)
+  @Tag(Doubles.EACH_NCCL)
   void ncclWithFourGpusInOneProcess() {
     try (ThreadRanks ranks = ThreadRanks.join(Backend.named("nccl"), Doubles.ranks(4))) {
       ranks.run(comm -> assertThat(comm.device()).hasValue(comm.rank()));
@@ -53,6 +57,15 @@ class ContractTest {
           .filter(check -> ContractRun.isQuick(check) && !check.endsCommunicator())
           .forEach(check -> ranks.run(check.body()));
     }
+  }
+
+  /** From nine ranks, every group of several transfers runs in steps. */
+  @Test
+  void groupsOfNineRanksOnTheExamplePlugin() {
+    Backend example = Backend.named(Checkout.built("libexample.so").toString());
+    ContractRun.CHECKS.stream()
+        .filter(check -> check.name().matches("group: .*|mismatch: (message|everyone).*"))
+        .forEach(check -> ThreadRanks.run(example, Doubles.ranks(9), check.body()));
   }
 
   @Test

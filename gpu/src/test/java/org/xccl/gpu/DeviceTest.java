@@ -6,7 +6,9 @@ import static org.xccl.ElementType.FLOAT32;
 import static org.xccl.ReduceOp.SUM;
 
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.xccl.Backend;
@@ -21,6 +23,7 @@ import org.xccl.contract.ThreadRanks;
 
 /** Device memory, streams and the choice of device, on the doubles. */
 @ExtendWith(Doubles.class)
+@Tag(Doubles.EACH_NCCL)
 class DeviceTest {
   /** Rank 1 waits here, so that rank 0's call cannot have finished. */
   private final Semaphore gate = new Semaphore(0);
@@ -29,7 +32,9 @@ class DeviceTest {
     ThreadRanks.run(Backend.named("nccl"), Doubles.ranks(2), body);
   }
 
+  /** The first call waits for both ranks, since it connects them. */
   private void holdBackRankOne(Communicator comm) {
+    Sums.ofArrays(comm);
     if (comm.rank() == 1) {
       gate.acquireUninterruptibly();
     }
@@ -127,6 +132,51 @@ class DeviceTest {
   }
 
   @Test
+  void aForeignStreamIsWaitedForOnAThreadThatJoinedNothing() {
+    ThreadRanks.run(
+        Backend.named("nccl"),
+        Doubles.ranks(1),
+        comm -> {
+          XcclBuffer buffer = Sums.input(comm);
+          long handle = ForeignLibrary.newStream();
+          for (int fill = 0; fill < 1000; fill++) {
+            ForeignLibrary.call("cuMemsetD8Async", buffer.address(), 0, 4L * Sums.COUNT, handle);
+          }
+          CompletableFuture.runAsync(XcclStream.ofHandle(handle)::synchronize).join();
+          ForeignLibrary.call("cuStreamQuery", handle);
+          ForeignLibrary.call("cuStreamDestroy_v2", handle);
+        });
+  }
+
+  @Test
+  void aForeignStreamOfUnknownDeviceIsRefusedAndNotSkipped() {
+    try (ThreadRanks ranks = ThreadRanks.join(Backend.named("nccl"), Doubles.ranks(2))) {
+      assertThatThrownBy(XcclStream.ofHandle(0)::synchronize)
+          .isInstanceOf(XcclUnsupportedException.class)
+          .hasMessageContaining("2 open on devices");
+      ranks.run(Sums::ofArrays);
+    }
+  }
+
+  /** A free would wait for the other library's work, which here lasts until the calls are done. */
+  @Test
+  void neitherAStagedCallNorAClosedBufferWaitsForTheWholeDevice() {
+    onTwoRanks(
+        comm -> {
+          XcclBuffer send = XcclBuffer.of(Sums.filled(4 << 20, comm.rank() + 1));
+          XcclBuffer recv = XcclBuffer.of(new float[4 << 20]);
+          XcclBuffer spare = Sums.input(comm);
+          comm.allToAll(send, recv);
+          ForeignLibrary.whileAStreamIsBusy(
+              () -> {
+                comm.allToAll(send, recv);
+                spare.close();
+              });
+          Sums.expect(recv.slice(2 << 20, 2 << 20), 2);
+        });
+  }
+
+  @Test
   void thePerThreadDefaultStreamIsRefused() {
     ThreadRanks.run(
         Backend.named("nccl"),
@@ -201,13 +251,13 @@ class DeviceTest {
         Doubles.ranks(1),
         comm -> {
           Sums.input(comm).close();
-          var before = Doubles.live();
+          var before = Doubles.ours();
           try (XcclBuffer buffer = Sums.input(comm);
               XcclStream stream = comm.newStream()) {
             comm.allReduce(buffer, buffer, SUM, stream);
-            assertThat(Doubles.live()).isNotEqualTo(before);
+            assertThat(Doubles.ours()).isNotEqualTo(before);
           }
-          assertThat(Doubles.live()).isEqualTo(before);
+          assertThat(Doubles.ours()).isEqualTo(before);
         });
   }
 

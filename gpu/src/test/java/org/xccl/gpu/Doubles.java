@@ -10,7 +10,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -20,12 +19,19 @@ import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.xccl.CommunicatorOptions;
 import org.xccl.contract.ThreadRanks;
+import org.xccl.mesh.Waits;
 
 /**
- * Steers the test doubles of libcuda and libnccl. As an extension it skips a test if they are not
- * built, and fails it if they saw misuse in any process, or a leak in this one.
+ * Steers the test doubles on which the real NCCL runs. As an extension it skips a test if they are
+ * not built, and fails it if they saw misuse in any process, or a leak in this one.
  */
 final class Doubles implements BeforeEachCallback, AfterEachCallback {
+  /** The tag of tests that run again on the oldest NCCL that we support. */
+  static final String EACH_NCCL = "each-nccl";
+
+  /** What NCCL has made for itself, as opposed to our own memory, streams and events. */
+  static final String LIBRARY = "library";
+
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   /** What earlier tests left for good, on purpose. */
@@ -74,13 +80,29 @@ final class Doubles implements BeforeEachCallback, AfterEachCallback {
     return counts;
   }
 
-  private static Map<String, Integer> liveIn(long process) {
+  static Map<String, Integer> liveIn(long process) {
     Map<String, Integer> counts = new HashMap<>();
     Stream.of(read("live." + process).strip().split(" ", -1))
         .filter(pair -> !pair.isEmpty() && !pair.endsWith("=0"))
         .map(pair -> pair.split("=", 2))
         .forEach(pair -> counts.put(pair[0], Integer.valueOf(pair[1])));
     return counts;
+  }
+
+  /** What this process holds, apart from NCCL's own. */
+  static Map<String, Integer> ours() {
+    Map<String, Integer> counts = live();
+    counts.remove(LIBRARY);
+    return counts;
+  }
+
+  /** The real library of one of the versions that {@code install-nccl} provides. */
+  static Path nccl(String version) {
+    return Path.of(System.getenv("XCCL_NCCL_PREFIX"), version, "lib/libnccl.so.2");
+  }
+
+  static boolean isOldestNccl() {
+    return Path.of(System.getenv("XCCL_DOUBLE_NCCL")).equals(nccl("oldest"));
   }
 
   /** For a test that leaves the library stuck. */
@@ -96,10 +118,7 @@ final class Doubles implements BeforeEachCallback, AfterEachCallback {
 
   /** Clean-up may finish on another thread, some time after a close. */
   static void await(BooleanSupplier condition) {
-    Deadline deadline = Deadline.after(PATIENCE);
-    while (!condition.getAsBoolean() && !deadline.isWithin(Duration.ZERO)) {
-      LockSupport.parkNanos(5_000_000);
-    }
+    Waits.until(condition, PATIENCE);
   }
 
   private static String read(String name) {

@@ -1,14 +1,18 @@
 package org.xccl.gpu;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.xccl.ReduceOp.SUM;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,13 +31,27 @@ import org.xccl.XcclTimeoutException;
 import org.xccl.contract.Check;
 import org.xccl.contract.ThreadRanks;
 
-/** Faults injected into the double of NCCL. Each must end every rank, and leave nothing behind. */
+/** Faults injected into NCCL's calls. Each must end every rank, and leave nothing behind. */
 @ExtendWith(Doubles.class)
+@Tag(Doubles.EACH_NCCL)
 class FailureTest {
   private static final Duration SHORT = Duration.ofSeconds(1);
 
   private static ThreadRanks join(UnaryOperator<CommunicatorOptions> change) {
     return ThreadRanks.join(Backend.named("nccl"), Doubles.ranks(2, change));
+  }
+
+  /** Joins, and has NCCL connect the ranks before the faults begin. */
+  private static ThreadRanks connectedWith(String... faults) {
+    ThreadRanks ranks = join(options -> options);
+    ranks.run(
+        comm -> {
+          Sums.ofArrays(comm);
+          allReduce(comm, Form.HOST);
+          comm.allToAll(Sums.input(comm), Sums.input(comm));
+        });
+    Doubles.inject(faults);
+    return ranks;
   }
 
   /** The barrier is for a rank whose own part ended before the other's failed. */
@@ -80,30 +98,29 @@ class FailureTest {
     "async,HOST"
   })
   void anErrorReachesEveryRankWithNcclsText(String action, Form form) {
-    Doubles.inject("ncclAllReduce 1 " + action);
     expectOnEachRank(
-        join(options -> options),
+        connectedWith("ncclAllReduce 1 " + action),
         comm -> allReduce(comm, form),
         XcclException.class,
-        "system error: injected failure in ncclAllReduce");
-  }
-
-  @Test
-  void aLinkThatNcclLosesIsALostPeer() {
-    Doubles.inject("ncclAllReduce 1 cut");
-    expectOnEachRank(
-        join(options -> options),
-        comm -> allReduce(comm, Form.WAITED),
-        XcclPeerLostException.class,
-        "remote error");
+        "unhandled system error (run with NCCL_DEBUG=INFO for details): injected failure in"
+            + " ncclAllReduce");
   }
 
   @ParameterizedTest
-  @CsvSource({"ncclSend,error", "ncclRecv,async", "ncclGroupEnd,error"})
-  void anErrorInAGroupLeavesNoGroupOpen(String function, String action) {
-    Doubles.inject(function + " 0 " + action);
+  @ValueSource(strings = {"cut", "remote"})
+  void aLinkThatNcclLosesIsALostPeer(String action) {
     expectOnEachRank(
-        join(options -> options),
+        connectedWith("ncclAllReduce 1 " + action),
+        comm -> allReduce(comm, Form.WAITED),
+        XcclPeerLostException.class,
+        "remote process exited");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"ncclSend,error", "ncclRecv,async"})
+  void anErrorInAGroupLeavesNoGroupOpen(String function, String action) {
+    expectOnEachRank(
+        connectedWith(function + " 0 " + action),
         comm -> comm.allToAll(Sums.input(comm), Sums.input(comm)),
         XcclException.class,
         "injected failure in " + function);
@@ -155,38 +172,99 @@ class FailureTest {
         "injected failure");
   }
 
+  /** Another library fills the stream, so our call blocks inside CUDA, on the caller's thread. */
+  private static void callBehindAFullQueue(Communicator comm, Runnable whenFull) {
+    XcclBuffer buffer = Sums.input(comm);
+    XcclStream stream = XcclStream.ofHandle(comm.newStream().handle());
+    comm.allReduce(buffer, buffer, SUM);
+    comm.barrier();
+    Doubles.inject("ncclAllReduce * hang");
+    comm.allReduce(buffer, buffer, SUM, stream);
+    for (int item = 0; item < 1020; item++) {
+      ForeignLibrary.call("cuMemsetD8Async", buffer.address(), 0, 1L, stream.handle());
+    }
+    whenFull.run();
+    for (int call = 0; call < 10; call++) {
+      comm.allReduce(buffer, buffer, SUM, stream);
+    }
+    throw new AssertionError("The stream took more than it can hold.");
+  }
+
+  @Test
+  void aCallThatBlocksInCudaEndsAtItsDeadline() {
+    expectOnEachRank(
+        join(options -> options.withTimeout(Duration.ofSeconds(3))),
+        comm -> callBehindAFullQueue(comm, () -> {}),
+        XcclTimeoutException.class,
+        "waited 3 s");
+  }
+
+  @Test
+  void aCallThatBlocksInCudaNoticesAnInterrupt() {
+    CyclicBarrier bothFull = new CyclicBarrier(2);
+    expectOnEachRank(
+        join(options -> options),
+        comm ->
+            callBehindAFullQueue(
+                comm,
+                () -> {
+                  assertThatCode(bothFull::await).doesNotThrowAnyException();
+                  Thread.currentThread().interrupt();
+                }),
+        XcclAbortedException.class,
+        "was interrupted");
+  }
+
+  @Test
+  void aRankRunsOnlySoFarAheadOfItsPeer() {
+    AtomicInteger queued = new AtomicInteger();
+    try (ThreadRanks ranks = join(options -> options.withTimeout(Duration.ofSeconds(3)))) {
+      ranks.run(Sums::ofArrays);
+      ranks.run(
+          comm -> {
+            if (comm.rank() == 0) {
+              XcclBuffer buffer = Sums.input(comm);
+              XcclStream stream = comm.newStream();
+              assertThatThrownBy(
+                      () -> {
+                        for (; queued.get() < 5000; queued.incrementAndGet()) {
+                          comm.allReduce(buffer, buffer, SUM, stream);
+                        }
+                      })
+                  .isInstanceOf(XcclTimeoutException.class);
+            }
+          });
+    }
+    assertThat(queued.get()).isBetween(128, 160);
+  }
+
   @ParameterizedTest
-  @ValueSource(strings = {"error", "async"})
-  void aFailedInitCarriesNcclsText(String action) {
-    Doubles.inject("ncclCommInitRankConfig 1 " + action);
+  @ValueSource(strings = {"ncclGetUniqueId", "ncclCommInitRankConfig", "ncclCommSplit"})
+  void aFailedJoinCarriesNcclsText(String function) {
+    Doubles.inject(function + " * error");
     assertThatThrownBy(() -> join(options -> options))
-        .hasMessageContainingAll("2 of 2 ranks", "injected failure in ncclCommInitRankConfig");
+        .hasMessageContainingAll("2 of 2 ranks", "injected failure in " + function);
   }
 
   @Test
-  void aHungInitEndsAtItsDeadline() {
-    Doubles.inject("ncclCommInitRankConfig 1 hang");
-    assertThatThrownBy(() -> join(options -> options.withStartTimeout(SHORT)))
-        .hasMessageContaining("2 of 2 ranks")
-        .hasCauseInstanceOf(XcclTimeoutException.class);
+  void aLinkThatNcclLosesInTheJoinIsALostPeer() {
+    Doubles.inject("ncclCommInitRankConfig * remote");
+    assertThatThrownBy(() -> join(options -> options))
+        .hasCauseInstanceOf(XcclPeerLostException.class);
   }
 
   @Test
-  void aHungInitNoticesAKilledTask() {
-    Doubles.inject("ncclCommInitRankConfig * hang");
-    assertThatThrownBy(
-            () ->
-                join(
-                    options -> options.withCancellation(() -> Doubles.live().containsKey("comms"))))
-        .hasCauseInstanceOf(XcclAbortedException.class);
-  }
-
-  @Test
-  void aFailureToMakeAnIdCarriesNcclsText() {
-    Doubles.inject("ncclGetUniqueId * error");
-    assertThatThrownBy(() -> Backend.named("nccl").uniqueId(ThreadRanks.loopback()))
-        .isInstanceOf(XcclException.class)
-        .hasMessageContaining("injected failure in ncclGetUniqueId");
+  void aWarningFromBeforeTheCallIsNotGivenAsItsCause() {
+    try (ThreadRanks ranks = ThreadRanks.join(Backend.named("nccl"), Doubles.ranks(1))) {
+      ranks.run(
+          comm -> {
+            ForeignLibrary.makeNcclWarn();
+            Sums.ofArrays(comm);
+            Doubles.inject("ncclAllReduce 0 mute");
+            assertThatThrownBy(() -> Sums.ofArrays(comm))
+                .hasMessageContainingAll("no new warning", "may be unrelated: ncclGroupEnd");
+          });
+    }
   }
 
   @Test
@@ -197,18 +275,20 @@ class FailureTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"ncclCommAbort", "ncclCommDestroy"})
-  void closeReturnsAlthoughNcclNeverDoes(String function) {
-    Doubles.inject(function + " * hang");
+  @ValueSource(booleans = {true, false})
+  void closeReturnsAndFreesOurMemoryAlthoughNcclNeverDoes(boolean aborts) {
+    Doubles.inject("ncclCommAbort * hang");
     ThreadRanks.run(
         Backend.named("nccl"),
         List.of(ThreadRanks.loopback()),
         comm -> {
-          if (function.equals("ncclCommAbort")) {
+          Sums.input(comm);
+          if (aborts) {
             comm.abort();
           }
         });
-    assertThat(Doubles.live()).containsEntry("comms", 1);
+    Doubles.await(() -> !Doubles.live().containsKey("pinned"));
+    assertThat(Doubles.live()).containsEntry("comms", 1).doesNotContainKeys("memory", "pinned");
     Doubles.acceptLeaks();
   }
 }

@@ -2,6 +2,7 @@ package org.xccl.gpu;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.ptr.LongByReference;
 
@@ -27,8 +28,31 @@ final class ForeignLibrary {
     call("cuCtxSetCurrent", create("cuDevicePrimaryCtxRetain", device));
   }
 
+  /** Leaves a warning in NCCL, as another user of it in this process could. */
+  static void makeNcclWarn() {
+    NativeLibrary nccl = NativeLibrary.getInstance(System.getenv("XCCL_DOUBLE_NCCL"));
+    assertThat(nccl.getFunction("ncclGroupEnd").invokeInt(new Object[0])).isNotZero();
+  }
+
   static long newStream() {
     return create("cuStreamCreate", NON_BLOCKING);
+  }
+
+  /** Runs {@code body} while a stream of the current device has work that cannot end. */
+  static void whileAStreamIsBusy(Runnable body) {
+    long stream = newStream();
+    long semaphore = Native.malloc(64);
+    NativeLibrary process = NativeLibrary.getProcess();
+    process.getFunction("sem_init").invokeVoid(new Object[] {semaphore, 0, 0});
+    call("cudaLaunchHostFunc", stream, process.getFunction("sem_wait"), semaphore);
+    try {
+      body.run();
+    } finally {
+      process.getFunction("sem_post").invokeVoid(new Object[] {semaphore});
+      call("cuStreamSynchronize", stream);
+      call("cuStreamDestroy_v2", stream);
+      Native.free(semaphore);
+    }
   }
 
   static long upload(float[] values) {

@@ -45,7 +45,7 @@ class GpuCheckTest {
         .containsExactly(
             "host, 1 rank",
             "spark, 1 rank",
-            "kill, 2 ranks on one GPU",
+            "faults, 2 ranks on one GPU",
             "benchmark, 1 rank",
             "benchmark, 2 ranks on one GPU",
             "contract, 1 rank",
@@ -56,7 +56,7 @@ class GpuCheckTest {
         .allSatisfy(
             row -> {
               assertThat(row.get("meetsTarget").isBoolean()).isTrue();
-              assertThat(Stream.of("ours", "peer", "nonblockingPeer"))
+              assertThat(Stream.of("ours", "peer"))
                   .allMatch(field -> row.get(field).asDouble() > 0);
             });
   }

@@ -151,14 +151,13 @@ class NativeLibrariesTest {
   }
 
   @Test
-  void theRealNcclGivesAnIdAndWithoutAGpuAClearError() {
+  void withoutAGpuTheRealNcclLoadsAndAJoinGivesAClearError() {
     Checkout.built("doubles");
     // Hiding the devices gives the same test on a host that has some.
     Map<String, String> environment = new HashMap<>(RealLibraries.environment());
     environment.put("CUDA_VISIBLE_DEVICES", "");
     try (Child rank = new Layout("nccl", 1, false, environment).startOurs(0)) {
       String id = rank.ask("id", deadline);
-      assertThat(id.length()).isGreaterThan(2 * 128);
       assertThat(Run.of("cat", "/proc/" + rank.pid() + "/maps").succeeded())
           .containsPattern("libnccl\\.so\\.2\\.\\d+")
           .doesNotContain("doubles");

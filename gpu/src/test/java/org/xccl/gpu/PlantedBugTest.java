@@ -44,19 +44,13 @@ class PlantedBugTest {
   }
 
   @Test
-  void aMissingPoll() throws IOException {
-    assertThat(complaintsAbout("missing_poll"))
-        .containsAnyOf("has not reported success since ncclInProgress", WRONG_DATA);
-  }
-
-  @Test
   void aMissingStreamWait() throws IOException {
     assertThat(complaintsAbout("missing_wait")).containsAnyOf("queued work still uses", WRONG_DATA);
   }
 
   @Test
   void theWrongDevice() throws IOException {
-    assertThat(complaintsAbout("wrong_device")).contains("Duplicate GPU");
+    assertThat(complaintsAbout("wrong_device")).contains("using the same GPU");
   }
 
   @Test

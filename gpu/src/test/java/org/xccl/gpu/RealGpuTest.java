@@ -19,7 +19,7 @@ class RealGpuTest {
   }
 
   @Test
-  @Timeout(value = 6, unit = TimeUnit.MINUTES)
+  @Timeout(value = 9, unit = TimeUnit.MINUTES)
   void gpuCheckPasses() {
     Run run =
         Run.with(
@@ -32,6 +32,13 @@ class RealGpuTest {
 
   @Test
   void theDeviceExampleTrains() {
-    assertThat(DeviceExampleTest.run(RealLibraries.environment())).contains("Largest difference");
+    assertThat(DeviceExampleTest.run("device-gradients", RealLibraries.environment()))
+        .contains("Largest difference");
+  }
+
+  @Test
+  void theMainExampleTrains() {
+    assertThat(DeviceExampleTest.run("logistic-regression", RealLibraries.environment()))
+        .contains("nccl over NCCL");
   }
 }

@@ -14,7 +14,8 @@ final class RealLibraries {
         "PATH",
         afterDoubles("PATH"),
         "LD_LIBRARY_PATH",
-        (prefix == null ? "" : prefix + "/lib:") + afterDoubles("LD_LIBRARY_PATH"),
+        (prefix == null ? "" : prefix + "/newest/lib:" + prefix + "/cuda/lib:")
+            + afterDoubles("LD_LIBRARY_PATH"),
         "NCCL_SOCKET_IFNAME",
         "lo");
   }

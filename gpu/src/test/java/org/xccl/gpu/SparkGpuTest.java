@@ -20,6 +20,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.assertj.core.data.Offset;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
@@ -36,6 +37,7 @@ import org.xccl.ml.XcclLogisticRegression;
  * differ between Spark's versions.
  */
 @ExtendWith(Doubles.class)
+@Tag(Doubles.EACH_NCCL)
 class SparkGpuTest {
   /** What a rank that has all-reduced tells of itself. */
   record Seat(String backend, int device, long process) implements Serializable {}

@@ -18,7 +18,7 @@ import org.xccl.ReduceOp;
 import org.xccl.job.SparkXccl;
 import org.xccl.job.XcclJob;
 
-/** Which GPU each rank gets, on real executors with the test doubles of libcuda and libnccl. */
+/** Which GPU each rank gets, on real executors with the real NCCL over a test double of CUDA. */
 class GpuPlacementTest {
   private static final List<String> VISIBLE = List.of("3", "2", "1", "0");
 
@@ -60,6 +60,12 @@ class GpuPlacementTest {
             .with("spark.executor.resource.gpu.amount", "2")
             .with("spark.task.resource.gpu.amount", "0.25")
             .with("spark.executorEnv.LD_LIBRARY_PATH", doubles.toString())
+            .with(
+                "spark.executorEnv.XCCL_DOUBLE_NCCL",
+                System.getenv("XCCL_NCCL_PREFIX") + "/newest/lib/libnccl.so.2")
+            .with("spark.executorEnv.NCCL_SOCKET_IFNAME", "lo")
+            .with("spark.executorEnv.NCCL_IB_DISABLE", "1")
+            .with("spark.executorEnv.NCCL_RAS_ENABLE", "0")
             .with("spark.executorEnv.CUDA_VISIBLE_DEVICES", String.join(",", VISIBLE))) {
       XcclJob<Integer> job = SparkXccl.over(cluster.numbers(100, 7));
 

@@ -6,7 +6,7 @@ import org.xccl.spi.Agreement;
 import org.xccl.spi.Driver;
 import org.xccl.spi.Engine;
 
-/** The backend named {@code cpu}. The mesh does all its meeting, so it adds nothing to an id. */
+/** The backend named {@code cpu}. The mesh does all its meeting, so it has no ids of its own. */
 public final class CpuDriver implements Driver {
   private CpuDriver() {}
 
@@ -21,15 +21,10 @@ public final class CpuDriver implements Driver {
   }
 
   @Override
-  public byte[] newId() {
-    return new byte[0];
-  }
-
-  @Override
   public void checkUsable() {}
 
   @Override
-  public Engine join(Mesh mesh, byte[] id, CommunicatorOptions options, Agreement agreement) {
+  public Engine join(Mesh mesh, CommunicatorOptions options, Agreement agreement) {
     return new CpuEngine(mesh, agreement);
   }
 }

@@ -47,7 +47,8 @@ final class Rendezvous {
       end.comm().close();
       end = null;
     }
-    // An unused id costs NCCL a socket and a thread, so a task that hoped to reuse has made none.
+    // An unused id holds a port and a thread until it expires, so a task that hoped to reuse has
+    // made none.
     UniqueId id = (seats.get(0).uniqueId().isEmpty() ? swap(fresh()) : seats).get(0).id();
     end = joining.join(task, seats, id, rank);
   }

@@ -8,6 +8,7 @@ import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.xccl.XcclException;
 import org.xccl.mesh.Failure;
@@ -18,6 +19,7 @@ import org.xccl.mesh.Watch;
 import org.xccl.spi.Agreement;
 import org.xccl.spi.Call;
 import org.xccl.spi.Operation;
+import org.xccl.spi.Transfer;
 
 /**
  * Compares each call with the other ranks' on links of its own, while the backend moves the data,
@@ -33,11 +35,8 @@ public final class CallMatcher implements Agreement, Watch.Chore {
 
   private record Round(List<Correspondent> to, List<Correspondent> from) {}
 
-  /** A send or receive that its peer has not answered. */
-  private record Open(Correspondent with, Header header) {}
-
   /** A call behind the one being matched: a collective, or sends and receives. */
-  private record Queued(@Nullable Header collective, List<Open> transfers) {}
+  private record Queued(@Nullable Header collective, List<OpenTransfer> transfers) {}
 
   private final Mesh mesh;
   private final Lifeline lifeline;
@@ -57,8 +56,11 @@ public final class CallMatcher implements Agreement, Watch.Chore {
   private int round;
   private int heard;
 
-  private List<Open> open = new ArrayList<>();
-  private @Nullable Open firstTransfer;
+  /** The sends and receives being matched, of which those in {@link #open} have been posted. */
+  private List<OpenTransfer> unposted = List.of();
+
+  private final List<OpenTransfer> open = new ArrayList<>();
+  private @Nullable OpenTransfer firstTransfer;
   private final Set<Correspondent> unflushed = new LinkedHashSet<>();
   private @Nullable Correspondent awaited;
 
@@ -94,7 +96,7 @@ public final class CallMatcher implements Agreement, Watch.Chore {
     return known;
   }
 
-  public void announce(Call call, boolean vote) {
+  public void announce(Call call, boolean vote, boolean inSteps) {
     Operation operation = call.operation();
     if (operation != Operation.SEND_RECV) {
       if (isSettled()) {
@@ -106,11 +108,16 @@ public final class CallMatcher implements Agreement, Watch.Chore {
       }
     }
     if (operation == Operation.SEND_RECV || operation == Operation.ALL_TO_ALL_VARYING) {
-      List<Open> transfers = new ArrayList<>();
-      call.transfers()
-          .forEach(
-              transfer ->
-                  transfers.add(new Open(peer(transfer.peer()), Header.of(transfer, collectives))));
+      List<OpenTransfer> transfers = new ArrayList<>();
+      for (Transfer transfer : call.transfers()) {
+        Header header = Header.of(transfer, collectives);
+        transfers.add(
+            new OpenTransfer(
+                transfers.size(),
+                transfer,
+                peer(transfer.peer()),
+                inSteps ? header.asOffer() : header));
+      }
       queue.add(new Queued(null, transfers));
       advance();
     }
@@ -133,6 +140,29 @@ public final class CallMatcher implements Agreement, Watch.Chore {
       earlier = collectives;
     }
     return current.vote();
+  }
+
+  @Override
+  public List<Integer> nextStep(Predicate<Transfer> canShareStep) {
+    StepChoice choice = new StepChoice(mesh.rank(), canShareStep);
+    advance();
+    watch.progressed();
+    while (!queue.isEmpty()
+        || !unposted.isEmpty()
+        || !open.stream().allMatch(OpenTransfer::isCommitted)) {
+      List<OpenTransfer> step = queue.isEmpty() && !isInStep() ? choice.among(open) : List.of();
+      if (!step.isEmpty()) {
+        step.forEach(transfer -> post(transfer.with(), transfer.commit()));
+        return step.stream().map(OpenTransfer::index).toList();
+      }
+      watch.idle(null);
+    }
+    return List.of();
+  }
+
+  /** Whether this rank has committed to a transfer that is not yet settled. */
+  private boolean isInStep() {
+    return open.stream().anyMatch(OpenTransfer::isCommitted);
   }
 
   /** Whether every announced call is known to match. */
@@ -169,12 +199,26 @@ public final class CallMatcher implements Agreement, Watch.Chore {
         current.copyFrom(next.collective);
         startCollective();
       } else {
-        wait++;
-        open = next.transfers;
-        firstTransfer = open.isEmpty() ? null : open.get(0);
-        open.forEach(transfer -> post(transfer.with, transfer.header));
+        unposted = next.transfers;
+        firstTransfer = null;
+        postTransfers();
       }
     }
+  }
+
+  /** Posts all that it may: an offer must be the only one of its direction with its peer. */
+  private void postTransfers() {
+    wait++;
+    List<OpenTransfer> later = new ArrayList<>();
+    for (OpenTransfer transfer : unposted) {
+      if (transfer.isCommitted() || open.stream().noneMatch(transfer::hasSameRoute)) {
+        open.add(transfer);
+        post(transfer.with(), transfer.header());
+      } else {
+        later.add(transfer);
+      }
+    }
+    unposted = later;
   }
 
   private void startCollective() {
@@ -227,30 +271,38 @@ public final class CallMatcher implements Agreement, Watch.Chore {
   private boolean advanceTransfers() {
     if (!open.isEmpty()) {
       // Reading first makes every transfer see the same arrivals, which keeps their order.
-      open.forEach(transfer -> transfer.with.read());
-      open.removeIf(this::isAnswered);
+      open.forEach(transfer -> transfer.with().read());
+      boolean settledSome = open.removeIf(this::settle);
+      if (settledSome && !unposted.isEmpty() && !isInStep()) {
+        postTransfers();
+        return advanceTransfers();
+      }
       if (!open.isEmpty()) {
         firstTransfer = open.get(0);
-        awaited = firstTransfer.with;
+        awaited = firstTransfer.with();
       }
     }
     return open.isEmpty();
   }
 
-  private boolean isAnswered(Open transfer) {
-    Header answer = transfer.with.takeAnswerTo(transfer.header.isSend());
-    if (answer == null) {
-      Header passedBy = transfer.with.collective();
-      if (passedBy != null) {
-        throw mismatch(transfer.header, transfer.with, passedBy);
+  /** Takes what the peer has said of a transfer, and returns whether both have committed to it. */
+  private boolean settle(OpenTransfer transfer) {
+    Correspondent with = transfer.with();
+    if (!transfer.isAnswered()) {
+      Header answer = with.takeAnswerTo(transfer.header().isSend());
+      Header other = answer != null ? answer : with.collective();
+      if (other != null && (answer == null || !answer.carriesSameData(transfer.header()))) {
+        throw mismatch(transfer.header(), with, other);
       }
-      transfer.with.checkAlive();
+      if (answer != null) {
+        transfer.answeredBy(answer);
+      }
+    }
+    if (!transfer.pollPeerCommitted()) {
+      with.checkAlive();
       return false;
     }
-    if (!answer.carriesSameData(transfer.header)) {
-      throw mismatch(transfer.header, transfer.with, answer);
-    }
-    return true;
+    return transfer.isCommitted();
   }
 
   /** Looks for peers that wait for this rank in a call that it has passed by. */
@@ -267,13 +319,13 @@ public final class CallMatcher implements Agreement, Watch.Chore {
       }
     }
     advance();
-    if (!open.isEmpty()) {
-      chaseProbes();
+    // Between steps, a peer may wait for a transfer that this rank is about to post.
+    if (unposted.isEmpty() || !isInStep()) {
+      open.stream().filter(each -> !each.isAnswered()).findFirst().ifPresent(this::chaseProbes);
     }
   }
 
-  private void chaseProbes() {
-    Open blocked = open.get(0);
+  private void chaseProbes(OpenTransfer blocked) {
     for (Correspondent peer : peers) {
       for (Header probe; peer != null && (probe = peer.takeProbe()) != null; ) {
         Header theirs = requireNonNull(peer.unanswered());
@@ -283,19 +335,19 @@ public final class CallMatcher implements Agreement, Watch.Chore {
               "Ranks wait for each other in a circle of "
                   + (probe.hops() + 1)
                   + ": "
-                  + sides(blocked.header, blocked.with.peer(), peer, theirs)
+                  + sides(blocked.header(), blocked.with().peer(), peer, theirs)
                   + " Put sends and receives that belong together in one group().",
               null);
         }
         if (probe.hops() < peers.length) {
-          post(blocked.with, Header.probe(probe.root(), probe.count(), probe.hops() + 1));
+          post(blocked.with(), Header.probe(probe.root(), probe.count(), probe.hops() + 1));
         }
       }
     }
     waitingSince();
     if (System.nanoTime() - lastProbe > PROBE_PERIOD_NANOS && unflushed.isEmpty()) {
       lastProbe = System.nanoTime();
-      post(blocked.with, Header.probe(mesh.rank(), wait, 0));
+      post(blocked.with(), Header.probe(mesh.rank(), wait, 0));
     }
   }
 
@@ -324,9 +376,9 @@ public final class CallMatcher implements Agreement, Watch.Chore {
   /** What this rank is doing. Other threads call it, so it may be a moment out of date. */
   public String describe(boolean inCall) {
     boolean waiting = inCall || !isSettled();
-    Open transfer = firstTransfer;
+    OpenTransfer transfer = firstTransfer;
     if (waiting && transfer != null) {
-      return "in " + transfer.header.spell(transfer.with.peer());
+      return "in " + transfer.header().spell(transfer.with().peer());
     }
     if (waiting && collectives > earlier) {
       return current.isBoundary()

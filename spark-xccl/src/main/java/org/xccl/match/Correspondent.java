@@ -24,6 +24,9 @@ final class Correspondent {
   private final Deque<Header> recvs = new ArrayDeque<>();
   private final Deque<Header> probes = new ArrayDeque<>();
 
+  /** Commits that this rank has not yet taken: to the peer's receives, and to its sends. */
+  private final int[] commits = new int[2];
+
   private @Nullable LinkBroken end;
 
   Correspondent(Mesh mesh, int peer) {
@@ -83,8 +86,10 @@ final class Correspondent {
       if (incoming.isCollective()) {
         return incoming;
       }
-      // A probe counts only while its sender is waiting for this rank.
-      if (!incoming.isProbe() || (unanswered() != null && probes.size() < MOST_PROBES)) {
+      if (incoming.isCommit()) {
+        commits[incoming.isSend() ? 1 : 0]++;
+      } else if (!incoming.isProbe() || (unanswered() != null && probes.size() < MOST_PROBES)) {
+        // A probe counts only while its sender is waiting for this rank.
         (incoming.isProbe() ? probes : incoming.isSend() ? sends : recvs)
             .add(new Header().copyFrom(incoming));
       }
@@ -126,6 +131,16 @@ final class Correspondent {
       probes.clear();
     }
     return answer;
+  }
+
+  /** Takes the peer's commit to the offer that answered a send, or a receive, if it has come. */
+  boolean takeCommitTo(boolean send) {
+    int theirs = send ? 0 : 1;
+    if (commits[theirs] == 0) {
+      return false;
+    }
+    commits[theirs]--;
+    return true;
   }
 
   /** The peer's oldest send or receive that this rank has not answered. */

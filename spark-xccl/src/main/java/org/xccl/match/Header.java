@@ -11,13 +11,14 @@ import org.xccl.spi.Transfer;
  * The announcement of a call, as four longs. A header is reused, so matching allocates nothing.
  *
  * <pre>
- * 0  bits 63-32 root | 24 vote | 23-16 op | 15-8 type | 7-0 kind
+ * 0  bits 63-32 root | 25 offer | 24 vote | 23-16 op | 15-8 type | 7-0 kind
  * 1  how many collectives the sender had completed
  * 2  count
  * 3  digest of a list of counts
  * </pre>
  *
- * A probe holds the rank that started it as its root, that rank's wait as its count, and its hops.
+ * A send or receive that is an offer starts only after a later header commits to it. A probe holds
+ * the rank that started it as its root, that rank's wait as its count, and its hops.
  */
 @SuppressWarnings("EnumOrdinal") // both ends run the same protocol version
 final class Header {
@@ -27,7 +28,10 @@ final class Header {
   private static final int SEND = 0x80;
   private static final int RECV = 0x81;
   private static final int PROBE = 0x82;
+  private static final int COMMIT_SEND = 0x83;
+  private static final int COMMIT_RECV = 0x84;
   private static final long VOTE = 1L << 24;
+  private static final long OFFER = 1L << 25;
 
   private final long[] words = new long[4];
   private final Memory memory = Memory.of(words);
@@ -41,6 +45,16 @@ final class Header {
             index,
             transfer.count(),
             0);
+  }
+
+  /** Commits to the oldest send, or receive, that has only been offered. */
+  static Header commit(boolean send) {
+    return new Header().set(send ? COMMIT_SEND : COMMIT_RECV, 0, 0, 0, 0, 0);
+  }
+
+  Header asOffer() {
+    words[0] |= OFFER;
+    return this;
   }
 
   static Header probe(int origin, long wait, long hops) {
@@ -94,7 +108,15 @@ final class Header {
   }
 
   boolean isSend() {
-    return kind() == SEND;
+    return kind() == SEND || kind() == COMMIT_SEND;
+  }
+
+  boolean isOffer() {
+    return (words[0] & OFFER) != 0;
+  }
+
+  boolean isCommit() {
+    return kind() == COMMIT_SEND || kind() == COMMIT_RECV;
   }
 
   boolean isProbe() {

@@ -51,6 +51,16 @@ final class EventLoop {
     return channel.register(selector, interest, callback);
   }
 
+  /** Closes every channel but one, and goes on serving that. */
+  void closeAllBut(Closeable kept) {
+    execute(
+        () ->
+            selector.keys().stream()
+                .map(SelectionKey::channel)
+                .filter(channel -> !channel.equals(kept))
+                .forEach(EventLoop::closeQuietly));
+  }
+
   void close() {
     closed = true;
     selector.wakeup();

@@ -19,7 +19,7 @@ import org.xccl.XcclException;
 /**
  * The meeting point behind a unique id, in the process that made the id. Ranks swap their addresses
  * through it, and then stay connected: it tells all of them at once when one dies, fails or leaves.
- * No user data passes through it. It ends when the last rank has gone.
+ * No user data passes through it. It ends when the last rank has gone, or soon after a failure.
  */
 public final class Hub {
   private static final Duration ROLL_CALL_TIME = Duration.ofSeconds(1);
@@ -168,7 +168,9 @@ public final class Hub {
   /** The leaver hears last: its process may exit then, and take this hub with it. */
   private void leave(Member member, Note note) {
     member.left = true;
-    tellAll(note);
+    members.values().stream()
+        .filter(other -> !other.equals(member))
+        .forEach(other -> other.channel.send(note));
     member.channel.send(note);
   }
 
@@ -231,14 +233,13 @@ public final class Hub {
     if (failure == null) {
       failure = first;
       tellAll(first.toNote());
-      loop.after(LINGER, this::expire);
+      loop.after(LINGER, loop::close); // a stopped rank would never hang up
     }
   }
 
+  /** A rank that has left may still be listening, to learn how the others end. */
   private void tellAll(Note note) {
-    members.values().stream()
-        .filter(member -> !member.left)
-        .forEach(member -> member.channel.send(note));
+    members.values().forEach(member -> member.channel.send(note));
   }
 
   private void expire() {

@@ -6,15 +6,16 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.xccl.XcclException;
+import org.xccl.XcclPeerLostException;
 
 /**
  * A rank's connection to the {@link Hub}. It holds the communicator's failure, and makes sure that
@@ -25,6 +26,11 @@ public final class Lifeline {
   private static final Duration VERDICT_TIME = Duration.ofSeconds(1);
 
   private static final Duration ROLL_CALL_TIME = Duration.ofSeconds(3);
+
+  /**
+   * How long the last ranks get to finish once the hub has gone, and can no longer tell of them.
+   */
+  private static final Duration LAST_RANKS_TIME = Duration.ofSeconds(5);
 
   private final int rank;
   private final String name;
@@ -37,6 +43,12 @@ public final class Lifeline {
   private volatile List<Card> cards = List.of();
   private volatile boolean joined;
   private volatile boolean hubGone;
+  private volatile boolean leaving;
+  private volatile boolean failedAfterLeaving;
+
+  /** Unfinished while a rank that has left still listens to the hub. */
+  private volatile CompletableFuture<?> listening = CompletableFuture.completedFuture(null);
+
   private volatile Supplier<String> activity = () -> "joining";
   private volatile Runnable onFailure = () -> {};
 
@@ -138,6 +150,11 @@ public final class Lifeline {
     return name;
   }
 
+  /** The name, to start a sentence. */
+  public String capitalisedName() {
+    return "R" + name.substring(1);
+  }
+
   /** Sets what this rank answers when asked what it is doing, such as "in call 3, barrier()". */
   public void describeWith(Supplier<String> describer) {
     activity = describer;
@@ -169,6 +186,10 @@ public final class Lifeline {
   }
 
   private Failure record(Failure candidate) {
+    if (dismissed.getCount() == 0 && leaving) {
+      failedAfterLeaving = true; // this rank's own use of the communicator has ended well
+      return candidate;
+    }
     Failure earlier = failure.compareAndExchange(null, candidate);
     if (earlier != null) {
       return earlier;
@@ -231,9 +252,24 @@ public final class Lifeline {
         cause);
   }
 
-  /** A backend may see the effect of a peer's end a moment before the hub tells of its cause. */
-  public void awaitOtherCause() {
-    awaitVerdict(Duration.ofMillis(200), () -> false);
+  /**
+   * Fails the communicator with what this rank has thrown, unless another cause came first.
+   *
+   * @param verb what happened to the rank, such as "could not join"
+   */
+  public XcclException report(Throwable thrown, String verb) {
+    if (thrown instanceof LinkBroken broken) {
+      return broken.escalate();
+    }
+    if (thrown instanceof XcclException) {
+      // A backend may see the effect of a peer's end a moment before the hub tells of its cause.
+      awaitVerdict(Duration.ofMillis(200), () -> false);
+    }
+    boolean ours = thrown instanceof XcclException || thrown instanceof IOException;
+    return fail(
+        thrown instanceof XcclPeerLostException ? Failure.Kind.PEER_LOST : Failure.Kind.BACKEND,
+        capitalisedName() + " " + verb + ": " + (ours ? thrown.getMessage() : thrown),
+        thrown);
   }
 
   /** Whether a peer is known to have ended. Without a hub, a process on this host can be asked. */
@@ -242,22 +278,59 @@ public final class Lifeline {
   }
 
   private void awaitVerdict(Duration patience, BooleanSupplier settled) {
-    long start = System.nanoTime();
-    while (failure.get() == null
-        && !hubGone
-        && !settled.getAsBoolean()
-        && System.nanoTime() - start < patience.toNanos()) {
-      LockSupport.parkNanos(200_000);
-    }
+    Waits.until(() -> failure.get() != null || hubGone || settled.getAsBoolean(), patience);
   }
 
   /** Says goodbye, and waits until the other ranks have been told that this is no crash. */
   void leave() {
-    if (hub != null) {
+    if (hub != null && !leaving) {
+      leaving = true;
       send(new Note(Note.Kind.LEAVE, rank));
       Waits.uninterruptibly(
           dismissed, failure.get() == null ? ROLL_CALL_TIME : Duration.ofMillis(100));
     }
+  }
+
+  /** Leaves, but keeps listening to the hub until {@link #awaitOthersLeaving} has returned. */
+  public void leaveAndListen() {
+    listening = new CompletableFuture<>();
+    leave();
+  }
+
+  /**
+   * Returns whether every rank has closed its communicator, with no failure and within the limit.
+   */
+  public boolean awaitOthersLeaving(Duration limit) {
+    BooleanSupplier known = () -> haveOthersLeft() || failure.get() != null || failedAfterLeaving;
+    Waits.until(() -> known.getAsBoolean() || hubGone, limit);
+    if (hubGone) {
+      Waits.until(known, LAST_RANKS_TIME);
+    }
+    listening.complete(null);
+    return haveOthersLeft() && failure.get() == null;
+  }
+
+  private boolean haveOthersLeft() {
+    return left.size() - (left.contains(rank) ? 1 : 0) == cards.size() - 1;
+  }
+
+  /** Whether another rank in this process has yet to close its communicator. */
+  public boolean hasOpenRankInProcess() {
+    return cards.stream()
+        .anyMatch(
+            card ->
+                card.process() == Ticket.THIS_PROCESS
+                    && card.rank() != rank
+                    && !left.contains(card.rank()));
+  }
+
+  /** Closes the loop's channels: the hub's once nothing listens to it, and all others now. */
+  void disconnect(EventLoop loop) {
+    NoteChannel channel = hub;
+    if (channel != null && !listening.isDone()) {
+      loop.closeAllBut(channel.connection().socket());
+    }
+    var unused = listening.thenRun(loop::close);
   }
 
   private void send(Note note) {

@@ -295,7 +295,7 @@ public final class Mesh {
   /** No other thread may be using a link. */
   public void close() {
     lifeline.leave();
-    loop.close();
+    lifeline.disconnect(loop);
     peerMemory.close();
     if (segments != null) {
       segments.close();

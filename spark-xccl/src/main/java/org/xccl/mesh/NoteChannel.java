@@ -22,6 +22,10 @@ final class NoteChannel {
     this.connection = connection;
   }
 
+  Connection connection() {
+    return connection;
+  }
+
   /** Passes on each note that arrives, and calls {@code ended} once when no more can. */
   void read(EventLoop loop, Consumer<Note> received, Runnable ended) {
     Runnable drain =

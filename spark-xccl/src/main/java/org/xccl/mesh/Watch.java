@@ -82,6 +82,31 @@ public final class Watch {
     }
   }
 
+  private void check(Thread waiter) {
+    check();
+    if (waiter.isInterrupted()) {
+      throw lifeline.fail(
+          Failure.Kind.ABORTED, "The thread of " + lifeline.name() + " was interrupted.", null);
+    }
+  }
+
+  /**
+   * Does one turn of a wait on behalf of a thread that has been blocked in native code from {@code
+   * since}. That thread must be kept from using the communicator meanwhile.
+   */
+  public void checkFor(Thread blocked, long since) {
+    try {
+      check(blocked);
+      patrol(null, since);
+    } catch (LinkBroken e) {
+      throw e.escalate();
+    }
+  }
+
+  public Duration timeout() {
+    return timeout;
+  }
+
   /** All the time so far that this rank has spent idle, beyond the first microseconds of a wait. */
   public long waitedNanos() {
     return waitedNanos;
@@ -118,11 +143,7 @@ public final class Watch {
       started = now;
       lastPatrol = now;
     }
-    check();
-    if (Thread.currentThread().isInterrupted()) {
-      throw lifeline.fail(
-          Failure.Kind.ABORTED, "The thread of " + lifeline.name() + " was interrupted.", null);
-    }
+    check(Thread.currentThread());
     if (now - lastPatrol > PATROL_NANOS) {
       lastPatrol = now;
       patrol(awaited, started);

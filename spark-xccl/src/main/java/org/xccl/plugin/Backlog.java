@@ -9,20 +9,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.xccl.XcclException;
 import org.xccl.mesh.Lifeline;
+import org.xccl.mesh.Waits;
 
-/**
- * The work that has been left running on streams, and the resources that cannot be freed until it
- * has finished. To free device memory waits for the device, which a dead peer would make for ever.
- */
+/** The work that has been left running on streams, and the streams and events that follow it. */
 final class Backlog {
   private final Plugin plugin;
   private final Device device;
-  private final Lifeline lifeline;
+  private final DeferredFrees frees;
   private final Set<Long> ownStreams = ConcurrentHashMap.newKeySet();
 
   /** For each stream with work, what to ask whether it has finished. */
@@ -34,13 +31,16 @@ final class Backlog {
   private final Map<Long, Long> markers = new HashMap<>();
 
   private final Deque<Long> spareEvents = new ArrayDeque<>();
-  private final Deque<Runnable> retired = new ArrayDeque<>();
-  private boolean closed;
 
-  Backlog(Plugin plugin, Device device, Lifeline lifeline) {
+  Backlog(Plugin plugin, Device device, Worker worker, Lifeline lifeline) {
     this.plugin = plugin;
     this.device = device;
-    this.lifeline = lifeline;
+    frees =
+        new DeferredFrees(device, worker, () -> running.isEmpty() && lifeline.failure() == null);
+  }
+
+  DeferredFrees frees() {
+    return frees;
   }
 
   long newStream() {
@@ -52,7 +52,7 @@ final class Backlog {
   }
 
   void destroyStream(long stream) {
-    retire(
+    frees.add(
         () -> {
           if (ownStreams.remove(stream)) {
             device.call(Entry.DESTROY_STREAM, stream);
@@ -62,11 +62,7 @@ final class Backlog {
 
   /** Whether work on this stream can be followed without blocking. */
   boolean canFollow(long stream) {
-    return plugin.has(Entry.QUERY_STREAM)
-        && (ownStreams.contains(stream)
-            || (plugin.has(Entry.CREATE_EVENT)
-                && plugin.has(Entry.RECORD_EVENT)
-                && plugin.has(Entry.QUERY_EVENT)));
+    return plugin.has(Entry.QUERY_STREAM) && (ownStreams.contains(stream) || device.hasEvents());
   }
 
   /** Notes that work has been queued on a stream that {@link #canFollow} allows. */
@@ -106,25 +102,14 @@ final class Backlog {
             Optional.ofNullable(markers.remove(stream)).ifPresent(spareEvents::add);
           }
         });
-    retire(() -> {});
+    frees.startIfUnused();
     return !running.isEmpty();
-  }
-
-  /** Runs a release now if nothing can be using the resource, and otherwise later. Thread-safe. */
-  synchronized void retire(Runnable release) {
-    retired.add(release);
-    if (closed || (running.isEmpty() && lifeline.failure() == null)) {
-      device.makeCurrent();
-      while (!retired.isEmpty()) {
-        retired.remove().run();
-      }
-    }
   }
 
   /**
    * Waits for the streams without any limit, so only a thread that can be left behind may call it.
    */
-  void close() {
+  void awaitStreams() {
     List<BooleanSupplier> queries = new ArrayList<>(running.values());
     if (plugin.has(Entry.QUERY_STREAM)) {
       ownStreams.forEach(stream -> queries.add(() -> device.ask(Entry.QUERY_STREAM, stream)));
@@ -132,21 +117,18 @@ final class Backlog {
       ownStreams.forEach(stream -> device.call(Entry.SYNCHRONIZE_STREAM, stream));
     }
     queries.forEach(Backlog::outwait);
-    synchronized (this) {
-      closed = true;
-    }
+  }
+
+  /** Destroys the streams and events, once their work and the frees have ended. */
+  void close() {
     List.copyOf(ownStreams).forEach(this::destroyStream);
-    retire(
-        () ->
-            Stream.concat(spareEvents.stream(), markers.values().stream())
-                .forEach(event -> device.call(Entry.DESTROY_EVENT, event)));
+    Stream.concat(spareEvents.stream(), markers.values().stream())
+        .forEach(event -> device.call(Entry.DESTROY_EVENT, event));
   }
 
   private static void outwait(BooleanSupplier finished) {
     try {
-      while (!finished.getAsBoolean()) {
-        LockSupport.parkNanos(1_000_000);
-      }
+      Waits.until(finished, Waits.FOREVER);
     } catch (XcclException ignored) {
       // A stream that has failed has stopped too.
     }

@@ -14,13 +14,15 @@ final class Device {
 
   private final Plugin plugin;
   private final int index;
+  private final Watchdog watchdog;
 
   /**
    * The {@code C_Device}. The garbage collector frees it, since a late release may still use it.
    */
   private final Cell handle = new Cell(Integer.BYTES);
 
-  Device(Plugin plugin, int index) {
+  Device(Plugin plugin, int index, Watchdog watchdog) {
+    this.watchdog = watchdog;
     this.plugin = plugin;
     this.index = index;
     handle.bytes().putInt(0, index);
@@ -39,6 +41,12 @@ final class Device {
 
   boolean hasStreams() {
     return plugin.has(Entry.QUERY_STREAM) || plugin.has(Entry.SYNCHRONIZE_STREAM);
+  }
+
+  boolean hasEvents() {
+    return plugin.has(Entry.CREATE_EVENT)
+        && plugin.has(Entry.RECORD_EVENT)
+        && plugin.has(Entry.QUERY_EVENT);
   }
 
   /** Other code on this thread may have changed the current device, so every call starts here. */
@@ -84,7 +92,7 @@ final class Device {
           !from.isDevice()
               ? Entry.ASYNC_MEMORY_COPY_H2D
               : to.isDevice() ? Entry.ASYNC_MEMORY_COPY_D2D : Entry.ASYNC_MEMORY_COPY_D2H;
-      plugin.call(entry, handle.address(), stream, to.address(), from.address(), from.bytes());
+      queue(entry, handle.address(), stream, to.address(), from.address(), from.bytes());
     }
   }
 
@@ -106,7 +114,26 @@ final class Device {
   }
 
   void call(Entry entry, long stream, long event) {
-    plugin.call(entry, handle.address(), stream, event);
+    queue(entry, handle.address(), stream, event);
+  }
+
+  /** Calls an entry that adds to a stream, and so blocks if that is full. */
+  private void queue(Entry entry, long... arguments) {
+    watchdog.run(() -> plugin.call(entry, arguments));
+  }
+
+  /** Runs clean-up on this device. Its failure is only logged, so that the rest still runs. */
+  void cleanUp(Runnable work) {
+    try {
+      makeCurrent();
+      work.run();
+    } catch (RuntimeException e) {
+      System.getLogger(Device.class.getName())
+          .log(
+              System.Logger.Level.WARNING,
+              "The backend " + plugin.name() + " failed to clean up",
+              e);
+    }
   }
 
   boolean ask(Entry entry, long target) {

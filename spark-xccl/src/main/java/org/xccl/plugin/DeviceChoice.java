@@ -24,7 +24,7 @@ final class DeviceChoice {
     List<String> uuids =
         plugin.has(Entry.GET_DEVICE_UUID)
             ? IntStream.range(0, (int) count.orElse(0))
-                .mapToObj(index -> uuid(plugin, index))
+                .mapToObj(index -> textOf(plugin, Entry.GET_DEVICE_UUID, index))
                 .toList()
             : List.of();
     String wanted =
@@ -42,7 +42,20 @@ final class DeviceChoice {
               + (uuids.isEmpty() ? "" : ", " + uuids)
               + (visible == null ? "." : ", under CUDA_VISIBLE_DEVICES=" + visible + "."));
     }
-    refuseSharing(mesh, index < uuids.size() ? uuids.get(index) : "");
+    refuseSharing(
+        mesh,
+        "",
+        index < uuids.size() ? uuids.get(index) : "",
+        "%s. Each rank needs its own. In Spark, have spark.worker.resource.gpu.discoveryScript (or"
+            + " the executor's) give each executor different GPUs, and give each task a whole one"
+            + " with spark.task.resource.gpu.amount=1.");
+    refuseSharing(
+        mesh,
+        mesh.cards().get(mesh.rank()).host(),
+        plugin.has(Entry.GET_DEVICE_CONFLICT)
+            ? textOf(plugin, Entry.GET_DEVICE_CONFLICT, index)
+            : "",
+        "a part of %s.");
     return index;
   }
 
@@ -58,17 +71,23 @@ final class DeviceChoice {
     return matches.length == 1 ? matches[0] : -1;
   }
 
-  private static String uuid(Plugin plugin, int index) {
+  private static String textOf(Plugin plugin, Entry entry, int index) {
     try (Cell device = new Cell(Integer.BYTES)) {
       device.bytes().putInt(0, index);
-      return plugin.fetchText(Entry.GET_DEVICE_UUID, device.address());
+      return plugin.fetchText(entry, device.address());
     }
   }
 
-  /** NCCL takes processes with different values of NCCL_HOSTID to be on different hosts. */
-  private static void refuseSharing(Mesh mesh, String uuid) {
-    List<List<String>> claims =
-        mesh.gather(List.of(uuid, Objects.requireNonNullElse(System.getenv("NCCL_HOSTID"), "")));
+  /**
+   * NCCL takes processes with different values of NCCL_HOSTID to be on different hosts.
+   *
+   * @param scope only ranks with the same one are compared
+   * @param device what no two ranks may share, or empty
+   * @param ending of the error, with %s for the device
+   */
+  private static void refuseSharing(Mesh mesh, String scope, String device, String ending) {
+    String hostId = Objects.requireNonNullElse(System.getenv("NCCL_HOSTID"), "");
+    List<List<String>> claims = mesh.gather(List.of(device, scope, hostId));
     Map<List<String>, Integer> owners = new HashMap<>();
     for (int rank = 0; rank < claims.size(); rank++) {
       Integer rival = owners.putIfAbsent(claims.get(rank), rank);
@@ -81,11 +100,7 @@ final class DeviceChoice {
                     + " and "
                     + mesh.lifeline().nameOf(rank)
                     + " both have "
-                    + claims.get(rank).get(0)
-                    + ". Each rank needs its own. In Spark, have"
-                    + " spark.worker.resource.gpu.discoveryScript (or the executor's) give each"
-                    + " executor different GPUs, and give each task a whole one with"
-                    + " spark.task.resource.gpu.amount=1.",
+                    + ending.replace("%s", claims.get(rank).get(0)),
                 null);
       }
     }

@@ -7,13 +7,24 @@ import org.xccl.ElementType;
 import org.xccl.ReduceOp;
 import org.xccl.memory.Memory;
 import org.xccl.spi.Call;
+import org.xccl.spi.Transfer;
 
 /** One entry of the table with its arguments, fixed so that another thread can make the call. */
+@SuppressWarnings("EnumOrdinal")
 final class Invocation {
+  private static final int COLLECTIVE_ROUTES = Entry.values().length;
+
   private final Entry entry;
   private final long[] arguments;
 
+  private final int route;
+
   private Invocation(Entry entry, long... arguments) {
+    this(entry.ordinal(), entry, arguments);
+  }
+
+  private Invocation(int route, Entry entry, long... arguments) {
+    this.route = route;
     this.entry = entry;
     this.arguments = arguments;
   }
@@ -24,6 +35,15 @@ final class Invocation {
 
   long[] arguments() {
     return arguments;
+  }
+
+  /** A small number for the connections that it uses: a collective's, or one way with one peer. */
+  int route() {
+    return route;
+  }
+
+  static int routeOf(Transfer transfer) {
+    return COLLECTIVE_ROUTES + 2 * transfer.peer() + (transfer.sends() ? 1 : 0);
   }
 
   /** The entries that a call needs. */
@@ -80,22 +100,28 @@ final class Invocation {
           List.of(
               new Invocation(Entry.XCCL_REDUCE_SCATTER, send, recv, count, type, op, comm, stream));
       case ALL_GATHER_VARYING -> broadcasts(call, comm, stream);
-      case ALL_TO_ALL, ALL_TO_ALL_VARYING, SEND_RECV ->
-          call.transfers().stream()
-              .filter(transfer -> transfer.count() > 0)
-              .map(
-                  transfer ->
-                      new Invocation(
-                          transfer.sends() ? Entry.XCCL_SEND : Entry.XCCL_RECV,
-                          address(transfer.memory()),
-                          transfer.count(),
-                          code(transfer.type()),
-                          transfer.peer(),
-                          comm,
-                          stream))
-              .toList();
+      case ALL_TO_ALL, ALL_TO_ALL_VARYING, SEND_RECV -> of(call.transfers(), comm, stream);
       case BARRIER, FUSED_ALL_REDUCE -> List.of();
     };
+  }
+
+  static List<Invocation> of(List<Transfer> transfers, long comm, long stream) {
+    List<Invocation> calls = new ArrayList<>();
+    for (Transfer transfer : transfers) {
+      if (transfer.count() > 0) {
+        calls.add(
+            new Invocation(
+                routeOf(transfer),
+                transfer.sends() ? Entry.XCCL_SEND : Entry.XCCL_RECV,
+                address(transfer.memory()),
+                transfer.count(),
+                code(transfer.type()),
+                transfer.peer(),
+                comm,
+                stream));
+      }
+    }
+    return calls;
   }
 
   private static List<Invocation> broadcasts(Call call, long comm, long stream) {
@@ -117,13 +143,11 @@ final class Invocation {
   }
 
   /** {@link ElementType} is declared in the order of {@code C_DataType}, after its UNDEFINED. */
-  @SuppressWarnings("EnumOrdinal")
   static long code(ElementType type) {
     return type.ordinal() + 1L;
   }
 
   /** {@link ReduceOp} is declared in the order of {@code C_CCLReduceOp}. */
-  @SuppressWarnings("EnumOrdinal")
   static long code(ReduceOp op) {
     return op.ordinal();
   }

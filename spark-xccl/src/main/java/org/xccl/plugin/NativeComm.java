@@ -2,31 +2,19 @@ package org.xccl.plugin;
 
 import static java.util.Objects.requireNonNull;
 
-import java.time.Duration;
+import java.util.BitSet;
+import java.util.HexFormat;
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
-import org.xccl.XcclPeerLostException;
 import org.xccl.memory.Allocation;
-import org.xccl.mesh.Daemons;
-import org.xccl.mesh.Waits;
+import org.xccl.mesh.Mesh;
 import org.xccl.mesh.Watch;
 
-/**
- * The plugin's own communicator: joining it, queueing work on it, waiting for that, and ending it.
- */
+/** The plugin's own communicator: joining it, queueing work on it, and waiting for that. */
 final class NativeComm {
-  /** How long a close waits for an abort. Past that, its thread goes on alone. */
-  private static final Duration ABORT_TIME = Duration.ofSeconds(10);
-
-  /** The same for a destroy, which in NCCL lasts until the host's other ranks have closed too. */
-  private static final Duration DESTROY_TIME = Duration.ofSeconds(2);
-
   /**
    * A device shows no progress until it is done, and a watch that fell asleep meanwhile would wake
    * several per cent late. So it is roused often, until a sleep is small beside the wait.
@@ -35,48 +23,76 @@ final class NativeComm {
 
   private static final long ROUSE_NANOS = 1_000_000;
 
-  private static final System.Logger LOG = System.getLogger(NativeComm.class.getName());
-
   private final Plugin plugin;
   private final Device device;
+  private final Mesh mesh;
   private final Watch watch;
   private final Worker worker;
+  private final Watchdog watchdog;
+  private final CommHandle handle;
+  private final Teardown teardown;
 
-  /** Where init stores the handle. NCCL before 2.18 reads it again after init has returned. */
-  private final Cell slot = new Cell(Long.BYTES);
+  /**
+   * The {@link Invocation#route}s that have been used. A library connects each on its first use.
+   */
+  private final BitSet usedRoutes = new BitSet();
 
-  /** The {@code C_CCLComm}, once the plugin has given one. */
-  private volatile long handle;
+  /** Whether calls on used routes run on the caller's thread. */
+  private boolean inline;
 
-  private volatile boolean joined;
-  private volatile boolean failed;
-  private @Nullable Thread aborter;
-
-  NativeComm(Plugin plugin, Device device, Watch watch) {
+  NativeComm(Plugin plugin, Device device, Mesh mesh, Worker worker, Watchdog watchdog) {
     this.plugin = plugin;
     this.device = device;
-    this.watch = watch;
-    this.worker = new Worker(plugin, device, watch);
+    this.mesh = mesh;
+    this.watch = mesh.watch();
+    this.worker = worker;
+    this.watchdog = watchdog;
+    handle = new CommHandle(plugin);
+    teardown = new Teardown(plugin, device, mesh, worker, watchdog, handle);
+    inline = plugin.allowsInlineCalls();
   }
 
-  void join(int size, byte[] id, int rank) {
-    worker.run(
-        () -> {
-          try (Cell rootId = Cell.ofRootId(id)) {
-            int status =
-                plugin.status(
-                    Entry.XCCL_COMM_INIT_RANK, size, rootId.address(), rank, slot.address());
-            handle = slot.bytes().getLong(0);
-            // A failed init may leave a communicator that only an abort can release.
-            joined = status <= Plugin.WARNING || (handle != 0 && plugin.isNonblocking());
-            plugin.check(Entry.XCCL_COMM_INIT_RANK, status);
-          }
-        });
+  /**
+   * Joins, on every rank at once. Rank 0 makes the library's own id only now that all have met,
+   * since one may hold a thread and a socket until it is used.
+   */
+  void join(int idBytes) {
+    watchdog.start(teardown::abort);
+    try (Cell made = Cell.ofRootId(new byte[idBytes])) {
+      if (mesh.rank() != 0) {
+        join("");
+        return;
+      }
+      plugin.call(Entry.XCCL_GET_UNIQUE_ID, made.address());
+      try {
+        join(HexFormat.of().formatHex(made.rootId()));
+      } finally {
+        plugin.callIfPresent(Entry.XCCL_RELEASE_UNIQUE_ID, made.address());
+      }
+    }
+  }
+
+  private void join(String ownId) {
+    byte[] id = HexFormat.of().parseHex(mesh.gather(List.of(ownId)).get(0).get(0));
+    worker.run(() -> handle.init(mesh.size(), id, mesh.rank()));
     awaitQueued();
   }
 
   long handle() {
-    return handle;
+    return handle.get();
+  }
+
+  boolean hasUsed(int route) {
+    return usedRoutes.get(route);
+  }
+
+  boolean mayBlockToConnect(List<Invocation> calls) {
+    for (int i = 0; i < calls.size(); i++) {
+      if (!hasUsed(calls.get(i).route())) {
+        return !plugin.isNonblocking();
+      }
+    }
+    return false;
   }
 
   /**
@@ -84,27 +100,34 @@ final class NativeComm {
    */
   void queue(List<Invocation> calls) {
     if (calls.size() > 1
-        && plugin.has(Entry.XCCL_GROUP_START)
-        && plugin.has(Entry.XCCL_GROUP_END)) {
-      worker.run(
-          () -> {
-            plugin.call(Entry.XCCL_GROUP_START);
-            try {
-              calls.forEach(call -> plugin.call(call.entry(), call.arguments()));
-            } catch (RuntimeException e) {
-              // Otherwise this thread's next calls would join the group.
-              plugin.status(Entry.XCCL_GROUP_END);
-              throw e;
-            }
-            plugin.call(Entry.XCCL_GROUP_END);
-          });
-      awaitQueued();
-      return;
-    }
-    for (Invocation call : calls) {
-      worker.run(() -> plugin.call(call.entry(), call.arguments()));
+        && !(plugin.has(Entry.XCCL_GROUP_START) && plugin.has(Entry.XCCL_GROUP_END))) {
+      calls.forEach(call -> queue(List.of(call)));
+    } else if (!calls.isEmpty()) {
+      boolean connects = mayBlockToConnect(calls);
+      for (int i = 0; i < calls.size(); i++) {
+        usedRoutes.set(calls.get(i).route());
+      }
+      int status =
+          inline && !connects ? watchdog.run(() -> invoke(calls)) : onWorker(() -> invoke(calls));
+      // NCCL's settings can make it finish calls in the background. Version 2.26 then works on the
+      // calling thread's storage, so that thread must serve this communicator alone.
+      inline &= status != Plugin.WARNING || plugin.isNonblocking();
       awaitQueued();
     }
+  }
+
+  private int invoke(List<Invocation> calls) {
+    if (calls.size() == 1) {
+      return plugin.call(calls.get(0).entry(), calls.get(0).arguments());
+    }
+    plugin.call(Entry.XCCL_GROUP_START);
+    try {
+      calls.forEach(call -> plugin.call(call.entry(), call.arguments()));
+    } catch (RuntimeException e) {
+      plugin.status(Entry.XCCL_GROUP_END); // or this thread's next calls would join the group
+      throw e;
+    }
+    return plugin.call(Entry.XCCL_GROUP_END);
   }
 
   /** Whatever is put on the stream before this returns could overtake the call. */
@@ -115,24 +138,22 @@ final class NativeComm {
     }
   }
 
-  /** Throws the communicator's asynchronous error, if it has one. */
+  /** Throws the communicator's asynchronous error if it has one, or the cause of its abort. */
   boolean isInProgress() {
-    int status =
-        plugin.has(Entry.XCCL_COMM_ASYNC_ERROR)
-            ? plugin.status(Entry.XCCL_COMM_ASYNC_ERROR, handle)
-            : Plugin.SUCCESS;
-    if (status == Plugin.FAILED) {
-      throw new XcclPeerLostException(plugin.explain(Entry.XCCL_COMM_ASYNC_ERROR, status), null);
-    }
-    plugin.check(Entry.XCCL_COMM_ASYNC_ERROR, status);
-    return status == Plugin.WARNING;
+    return watchdog.run(
+            () ->
+                plugin.has(Entry.XCCL_COMM_ASYNC_ERROR)
+                    ? plugin.call(Entry.XCCL_COMM_ASYNC_ERROR, handle.get())
+                    : Plugin.SUCCESS)
+        == Plugin.WARNING;
   }
 
   void await(long stream) {
     if (plugin.has(Entry.QUERY_STREAM)) {
       awaitUntil(() -> device.ask(Entry.QUERY_STREAM, stream));
     } else if (plugin.has(Entry.SYNCHRONIZE_STREAM)) {
-      worker.runAside(() -> device.call(Entry.SYNCHRONIZE_STREAM, stream));
+      worker.run(() -> device.call(Entry.SYNCHRONIZE_STREAM, stream));
+      isInProgress();
     }
   }
 
@@ -158,69 +179,26 @@ final class NativeComm {
    * ever. {@code owner} gets it even if this thread has given up by then.
    */
   Allocation allocate(Supplier<Allocation> allocator, Consumer<Allocation> owner) {
-    AtomicReference<Allocation> made = new AtomicReference<>();
-    worker.runAside(
+    return onWorker(
         () -> {
           Allocation allocation = allocator.get();
           owner.accept(allocation);
-          made.set(allocation);
+          return allocation;
         });
-    return requireNonNull(made.get());
   }
 
-  /** An abort can itself hang, so it gets a thread that nothing has to wait for. */
+  private <T> T onWorker(Supplier<T> entries) {
+    AtomicReference<T> result = new AtomicReference<>();
+    worker.run(() -> result.set(entries.get()));
+    return requireNonNull(result.get());
+  }
+
   void abort() {
-    failed = true;
-    if (joined && plugin.has(Entry.XCCL_COMM_ABORT)) {
-      aborter =
-          Daemons.start(
-              "abort",
-              () -> {
-                worker.abandon();
-                end();
-              });
-    }
+    teardown.abort();
   }
 
-  /** Ends the communicator, and then runs {@code release}, which nothing can be using by then. */
-  void close(Runnable release) {
-    Thread aborting = aborter;
-    boolean hopeless = aborting == null && worker.isStuck();
-    CountDownLatch done = new CountDownLatch(1);
-    worker.finishWith(
-        () -> {
-          if (aborting == null && joined) {
-            end();
-          }
-          while (aborting != null && aborting.isAlive()) {
-            LockSupport.parkNanos(1_000_000);
-          }
-          logFailure(release);
-          slot.close();
-          done.countDown();
-        });
-    if (hopeless || !Waits.uninterruptibly(done, failed ? ABORT_TIME : DESTROY_TIME)) {
-      LOG.log(
-          failed ? System.Logger.Level.WARNING : System.Logger.Level.DEBUG,
-          "The backend {0} has not returned. Its memory is freed when it does.",
-          plugin.name());
-    }
-  }
-
-  private void end() {
-    boolean aborts = failed && plugin.has(Entry.XCCL_COMM_ABORT);
-    logFailure(
-        () ->
-            plugin.callIfPresent(aborts ? Entry.XCCL_COMM_ABORT : Entry.XCCL_DESTROY_COMM, handle));
-  }
-
-  private void logFailure(Runnable cleanUp) {
-    try {
-      device.makeCurrent();
-      cleanUp.run();
-    } catch (RuntimeException e) {
-      LOG.log(
-          System.Logger.Level.WARNING, "The backend " + plugin.name() + " failed to clean up", e);
-    }
+  /** See {@link Teardown#close}. */
+  void close(Runnable freeMemory, Runnable releaseDevice) {
+    teardown.close(freeMemory, releaseDevice);
   }
 }

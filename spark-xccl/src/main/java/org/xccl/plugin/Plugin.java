@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.xccl.XcclException;
+import org.xccl.XcclPeerLostException;
 import org.xccl.XcclUnsupportedException;
 
 /** A loaded table. It turns a missing entry or a bad status into an exception. */
@@ -19,6 +20,7 @@ final class Plugin {
   static final int WARNING = 1;
   static final int FAILED = 2;
 
+  private static final int PEER_LOST = 7;
   private static final List<String> STATUSES =
       List.of("C_SUCCESS", "C_WARNING", "C_FAILED", "C_ERROR", "C_INTERNAL_ERROR");
   private static final int NONBLOCKING = 1;
@@ -60,6 +62,11 @@ final class Plugin {
     return (Shim.flags(table) & NONBLOCKING) != 0;
   }
 
+  /** Whether a thread that is in one of its entries can always be brought back. */
+  boolean allowsInlineCalls() {
+    return isNonblocking() || has(Entry.XCCL_COMM_INTERRUPT);
+  }
+
   boolean has(Entry entry) {
     return numbers.containsKey(entry);
   }
@@ -87,8 +94,11 @@ final class Plugin {
         all[7]);
   }
 
-  void call(Entry entry, long... arguments) {
-    check(entry, status(entry, arguments));
+  /** Gives {@link #SUCCESS} or {@link #WARNING}, and throws on any other status. */
+  int call(Entry entry, long... arguments) {
+    int status = status(entry, arguments);
+    check(entry, status);
+    return status;
   }
 
   void callIfPresent(Entry entry, long... arguments) {
@@ -130,16 +140,21 @@ final class Plugin {
   }
 
   void check(Entry entry, int status) {
+    if (status == PEER_LOST || (status == FAILED && entry == Entry.XCCL_COMM_ASYNC_ERROR)) {
+      throw new XcclPeerLostException(explain(entry, status), null);
+    }
     if (status != SUCCESS && status != WARNING) {
       throw new XcclException(explain(entry, status));
     }
   }
 
   /** Must run on the thread that made the call, which is where the error's text is kept. */
-  String explain(Entry entry, int status) {
+  private String explain(Entry entry, int status) {
     String text = has(Entry.XCCL_GET_LAST_ERROR) ? fetchText(Entry.XCCL_GET_LAST_ERROR) : "";
     String code =
-        0 <= status && status < STATUSES.size() ? STATUSES.get(status) : "status " + status;
+        0 <= status && status < STATUSES.size()
+            ? STATUSES.get(status)
+            : status == PEER_LOST ? "XCCL_PEER_LOST" : "status " + status;
     return entry.field()
         + " of the backend "
         + name

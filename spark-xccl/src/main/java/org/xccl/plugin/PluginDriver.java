@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.xccl.CommunicatorOptions;
 import org.xccl.XcclException;
+import org.xccl.XcclUnsupportedException;
 import org.xccl.mesh.Mesh;
 import org.xccl.spi.Agreement;
 import org.xccl.spi.Driver;
@@ -53,15 +54,8 @@ public final class PluginDriver implements Driver {
   }
 
   @Override
-  public byte[] newId() {
-    try (Cell id = Cell.ofRootId(new byte[idBytes()])) {
-      plugin.call(Entry.XCCL_GET_UNIQUE_ID, id.address());
-      return id.rootId();
-    }
-  }
-
-  @Override
   public synchronized void checkUsable() {
+    plugin.require(Entry.XCCL_GET_UNIQUE_ID);
     plugin.require(Entry.XCCL_COMM_INIT_RANK);
     if (plugin.has(Entry.CREATE_STREAM) && !plugin.has(Entry.SYNCHRONIZE_STREAM)) {
       plugin.require(Entry.QUERY_STREAM); // or nothing could tell when a call is complete
@@ -80,16 +74,18 @@ public final class PluginDriver implements Driver {
   }
 
   @Override
-  public Engine join(Mesh mesh, byte[] id, CommunicatorOptions options, Agreement agreement) {
-    Device device = new Device(plugin, DeviceChoice.make(plugin, mesh, options));
-    PluginEngine engine = new PluginEngine(plugin, device, mesh, agreement);
+  public Engine join(Mesh mesh, CommunicatorOptions options, Agreement agreement) {
+    PluginEngine engine =
+        new PluginEngine(plugin, DeviceChoice.make(plugin, mesh, options), mesh, agreement);
     try {
-      engine.join(id);
+      engine.join(idBytes());
       return engine;
     } catch (RuntimeException | Error e) {
+      // The other ranks hear of it first, since the clean-up may take seconds.
+      XcclException failure = mesh.lifeline().report(e, "could not join");
       engine.abort();
       engine.close();
-      throw e;
+      throw e instanceof XcclUnsupportedException unsupported ? unsupported : failure;
     }
   }
 }

@@ -2,10 +2,12 @@ package org.xccl.plugin;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 import org.xccl.XcclUnsupportedException;
 import org.xccl.memory.Allocation;
@@ -19,8 +21,11 @@ import org.xccl.spi.Transfer;
 
 /** Decides how each call reaches a plugin: as it is, in chunks, or through stand-in buffers. */
 final class PluginEngine implements Engine {
-  /** Stand-in memory up to this size is kept, since allocating on a device is slow. */
-  private static final long KEPT_BYTES = 4 << 20;
+  /** Stand-in memory grows in steps of this size, and one step is kept between leases. */
+  private static final long STAND_IN_STEP_BYTES = 4 << 20;
+
+  /** With more ranks than this, NCCL may run a group's transfers with different peers in turn. */
+  private static final int MOST_RANKS_AT_ONCE = 8;
 
   private static final long CUDA_PER_THREAD_STREAM = 2;
   private static final Memory ZEROS = Memory.of(new long[512]);
@@ -31,6 +36,7 @@ final class PluginEngine implements Engine {
   private final Agreement agreement;
   private final NativeComm comm;
   private final Backlog backlog;
+  private final CallWindow window;
   private final Pipeline pipeline;
 
   /** What this engine allocated: a plugin on host memory may be handed only that. */
@@ -39,20 +45,23 @@ final class PluginEngine implements Engine {
   private long ownStream;
   private @Nullable Allocation standIns;
 
-  PluginEngine(Plugin plugin, Device device, Mesh mesh, Agreement agreement) {
+  PluginEngine(Plugin plugin, int deviceIndex, Mesh mesh, Agreement agreement) {
     this.plugin = plugin;
-    this.device = device;
     this.mesh = mesh;
     this.agreement = agreement;
-    comm = new NativeComm(plugin, device, mesh.watch());
-    backlog = new Backlog(plugin, device, mesh.lifeline());
+    Watchdog watchdog = new Watchdog(mesh.watch());
+    device = new Device(plugin, deviceIndex, watchdog);
+    Worker worker = new Worker(device, mesh.watch());
+    comm = new NativeComm(plugin, device, mesh, worker, watchdog);
+    backlog = new Backlog(plugin, device, worker, mesh.lifeline());
+    window = new CallWindow(device, comm, backlog);
     pipeline = new Pipeline(device, comm, backlog);
   }
 
-  void join(byte[] id) {
+  void join(int idBytes) {
     device.makeCurrent();
+    comm.join(idBytes);
     ownStream = backlog.newStream();
-    comm.join(mesh.size(), id, mesh.rank());
   }
 
   @Override
@@ -84,8 +93,8 @@ final class PluginEngine implements Engine {
     }
     if (isNccl() && call.hasStream() && call.stream() == CUDA_PER_THREAD_STREAM) {
       throw new IllegalArgumentException(
-          "The per-thread default stream cannot be used, since NCCL launches from a thread of its"
-              + " own. Pass a created stream.");
+          "The per-thread default stream cannot be used, since some calls are made from another"
+              + " thread. Pass a created stream.");
     }
     if (call.operation().reduces()
         && plugin.has(Entry.XCCL_QUERY_REDUCTION)
@@ -118,6 +127,35 @@ final class PluginEngine implements Engine {
     return ChunkedStaging.canCut(call) && needsStaging(call);
   }
 
+  /**
+   * NCCL connects two ranks only while both are in a call for just that connection, and it runs a
+   * group's second transfer with a peer only after all the first ones. A call that could wait for
+   * either reason starts each transfer only when its peer does.
+   */
+  @Override
+  public boolean runsInSteps(Call call) {
+    if (call.operation() != Operation.SEND_RECV) {
+      return false;
+    }
+    List<Transfer> transfers = call.transfers();
+    if (transfers.size() == 1) {
+      return !isConnected(transfers.get(0));
+    }
+    BitSet routes = new BitSet();
+    for (Transfer transfer : transfers) {
+      int route = Invocation.routeOf(transfer);
+      if (mesh.size() > MOST_RANKS_AT_ONCE || !isConnected(transfer) || routes.get(route)) {
+        return true;
+      }
+      routes.set(route);
+    }
+    return false;
+  }
+
+  private boolean isConnected(Transfer transfer) {
+    return transfer.count() == 0 || comm.hasUsed(Invocation.routeOf(transfer));
+  }
+
   @Override
   public boolean defers(Call call) {
     return call.hasStream()
@@ -131,17 +169,17 @@ final class PluginEngine implements Engine {
     device.makeCurrent();
     long stream = call.hasStream() && device.hasStreams() ? call.stream() : ownStream;
     if (defers(call)) {
-      queue(call, stream);
-      backlog.add(stream);
+      queue(call, stream, true);
       return;
     }
     // A plugin does not compare calls, and may read past a buffer if the ranks disagree. A group
     // cannot wait for all its answers first, since a peer may give them one call at a time.
     boolean everyoneStages =
-        (call.operation() != Operation.SEND_RECV || call.transfers().size() == 1)
+        (call.operation() != Operation.SEND_RECV
+                || (call.transfers().size() == 1 && !runsInSteps(call)))
             && agreement.await();
     if (!needsStaging(call)) {
-      queue(call, stream);
+      queue(call, stream, false);
       comm.await(stream);
     } else if (everyoneStages && ChunkedStaging.canCut(call)) {
       ChunkedStaging.run(call, pipeline, mesh.rank(), mesh.size(), comm.handle(), stream);
@@ -150,7 +188,7 @@ final class PluginEngine implements Engine {
     }
   }
 
-  private void queue(Call call, long stream) {
+  private void queue(Call call, long stream, boolean deferred) {
     if (!device.hasMemory() && !call.copies().isEmpty()) {
       comm.await(stream); // the host makes such a plugin's copies, at once
     }
@@ -161,30 +199,66 @@ final class PluginEngine implements Engine {
         device.copy(call.send(), call.recv().slice(at, call.send().bytes()), stream);
       }
     }
-    comm.queue(Invocation.of(call, comm.handle(), stream));
+    if (!runsInSteps(call)) {
+      List<Invocation> calls = Invocation.of(call, comm.handle(), stream);
+      if (deferred && comm.mayBlockToConnect(calls)) {
+        agreement.await(); // to wait here can be given up cleanly, unlike a half-made connection
+      }
+      launch(calls, stream, deferred);
+      return;
+    }
+    for (List<Integer> step; !(step = agreement.nextStep(this::isConnected)).isEmpty(); ) {
+      List<Transfer> transfers = step.stream().map(call.transfers()::get).toList();
+      launch(Invocation.of(transfers, comm.handle(), stream), stream, deferred);
+    }
+  }
+
+  private void launch(List<Invocation> calls, long stream, boolean deferred) {
+    comm.queue(calls);
+    if (deferred) {
+      backlog.add(stream);
+      window.add(stream);
+    }
   }
 
   private void runWhole(Call call, long stream) {
-    long bytes = WholeStaging.bytesFor(call, this::isUsable);
-    if (standIns == null) {
-      standIns = allocateUnset(KEPT_BYTES);
-    }
-    Allocation space = bytes <= KEPT_BYTES ? standIns : allocateUnset(bytes);
-    WholeStaging staging = new WholeStaging(call, this::isUsable, space.memory());
+    Memory space = standIns(WholeStaging.bytesFor(call, this::isUsable));
+    WholeStaging staging = new WholeStaging(call, this::isUsable, space);
     copy(call.copies(), stream);
     copy(staging.before(), stream);
-    queue(staging.call(), stream);
+    queue(staging.call(), stream, false);
     comm.await(stream);
     copy(staging.after(), stream);
-    if (bytes > KEPT_BYTES) {
-      space.close(); // after a failure, close() finds it
+  }
+
+  /** The memory is kept for later calls, since to allocate or free waits for the whole device. */
+  private Memory standIns(long bytes) {
+    dropStandInsIf(size -> size < bytes);
+    if (standIns == null) {
+      standIns =
+          allocateUnset((Math.max(bytes, 1) + STAND_IN_STEP_BYTES - 1) & -STAND_IN_STEP_BYTES);
     }
+    return standIns.memory();
+  }
+
+  private void dropStandInsIf(LongPredicate size) {
+    if (standIns != null && size.test(standIns.memory().bytes())) {
+      standIns.close();
+      standIns = null;
+    }
+  }
+
+  @Override
+  public void adoptThread() {
+    var unused = isBusy();
+    dropStandInsIf(size -> size > STAND_IN_STEP_BYTES);
   }
 
   @Override
   public Allocation allocate(long bytes) {
     device.makeCurrent();
     backlog.isBusy(); // frees what closed buffers were still holding
+    dropStandInsIf(size -> size > STAND_IN_STEP_BYTES);
     Allocation allocation = allocateUnset(bytes);
     if (device.hasMemory()) {
       // The table has no fill, so zeros are copied in and then doubled on the device.
@@ -207,7 +281,7 @@ final class PluginEngine implements Engine {
           return raw.releasedBy(
               self -> {
                 own.remove(self);
-                backlog.retire(raw::close);
+                backlog.frees().add(raw::close);
               });
         },
         own::add);
@@ -277,11 +351,17 @@ final class PluginEngine implements Engine {
 
   @Override
   public void close() {
+    backlog.frees().holdBack();
     comm.close(
         () -> {
-          backlog.close();
+          backlog.awaitStreams();
+          backlog.frees().close();
           own.forEach(Allocation::close);
           pipeline.close();
+        },
+        () -> {
+          backlog.close();
+          window.close();
           device.close();
         });
   }

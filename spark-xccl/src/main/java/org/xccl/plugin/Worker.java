@@ -4,52 +4,42 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.Future;
 import org.xccl.mesh.Daemons;
 import org.xccl.mesh.Watch;
 
 /**
- * Runs a plugin's entries so that the caller can always stop waiting. Those of a plugin that may
- * block run on a thread of their own, which is left behind if the communicator fails meanwhile.
+ * A communicator's own thread, for entries that may block. The caller can always stop waiting, and
+ * leaves the thread behind if the communicator fails meanwhile.
  */
 final class Worker {
-  private static final long ENTERING_NANOS = 250_000_000;
-
   private final Device device;
   private final Watch watch;
-  private final boolean inline;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(task -> Daemons.create("plugin", task));
   private volatile boolean abandoned;
-  private volatile CompletableFuture<?> last = CompletableFuture.completedFuture(null);
+  private volatile Future<?> last = CompletableFuture.completedFuture(null);
 
-  Worker(Plugin plugin, Device device, Watch watch) {
+  Worker(Device device, Watch watch) {
     this.device = device;
     this.watch = watch;
-    this.inline = plugin.isNonblocking();
   }
 
-  /** Runs entries that the plugin may have promised not to block in. */
+  /** Runs entries, and waits for them within the call's deadline. */
   void run(Runnable entries) {
-    if (inline) {
-      entries.run();
-    } else {
-      runAside(entries);
-    }
-  }
-
-  /** Runs entries that block by their nature. */
-  void runAside(Runnable entries) {
-    CompletableFuture<?> task =
-        CompletableFuture.runAsync(
-            () -> {
-              if (!abandoned) {
-                device.makeCurrent();
-                entries.run();
-              }
-            },
-            thread);
-    last = task;
+    CompletableFuture<?> task = new CompletableFuture<>();
+    last = task; // before it can start, so that an abort sees either this or no start
+    task.completeAsync(
+        () -> {
+          if (abandoned) {
+            watch.check();
+          } else {
+            device.makeCurrent();
+            entries.run();
+          }
+          return null;
+        },
+        thread);
     watch.progressed();
     while (!task.isDone()) {
       watch.idle(null);
@@ -61,26 +51,23 @@ final class Worker {
     }
   }
 
-  /**
-   * Starts no more entries, and gives one that has just been let through the time to end or to
-   * block. An abort that overtook it would free the communicator under it.
-   */
-  void abandon() {
-    abandoned = true;
-    for (long start = System.nanoTime();
-        isStuck() && System.nanoTime() - start < ENTERING_NANOS; ) {
-      LockSupport.parkNanos(1_000_000);
-    }
+  /** Starts clean-up, which runs even after a failure. */
+  Future<?> submit(Runnable cleanUp) {
+    return thread.submit(cleanUp);
   }
 
-  /** Whether an entry that the caller gave up on is still running. */
-  boolean isStuck() {
+  /** Lets no more entries start. */
+  void abandon() {
+    abandoned = true;
+  }
+
+  /** Whether entries from {@link #run} have yet to return. */
+  boolean isRunning() {
     return !last.isDone();
   }
 
-  /** Runs the last task, after any entry that is still running. */
-  void finishWith(Runnable task) {
-    thread.execute(task);
+  /** Ends the thread once it has run all that it has been given. */
+  void shutDown() {
     thread.shutdown();
   }
 }

@@ -22,10 +22,8 @@ public interface Driver {
     }
   }
 
-  /** The size of the backend's own part of a unique id. */
+  /** The size of the ids that the backend's own library makes, if it has one. */
   int idBytes();
-
-  byte[] newId();
 
   /** Throws if this process cannot run a rank, before it waits for the others. */
   void checkUsable();
@@ -36,5 +34,5 @@ public interface Driver {
   }
 
   /** Joins, on every rank at once. Every wait goes through the mesh's watch. */
-  Engine join(Mesh mesh, byte[] id, CommunicatorOptions options, Agreement agreement);
+  Engine join(Mesh mesh, CommunicatorOptions options, Agreement agreement);
 }

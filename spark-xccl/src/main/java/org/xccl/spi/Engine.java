@@ -26,6 +26,11 @@ public interface Engine {
   /** Whether this rank's buffers suit a way of running the call that needs all ranks to take it. */
   boolean vote(Call call);
 
+  /** Whether {@link #run} will take a call's sends and receives from {@link Agreement#nextStep}. */
+  default boolean runsInSteps(Call call) {
+    return false;
+  }
+
   /** Whether {@link #run} will leave the call unfinished on its stream. */
   boolean defers(Call call);
 
@@ -55,9 +60,7 @@ public interface Engine {
   }
 
   /** Readies the calling thread for work on the device, and frees what closed buffers held. */
-  default void adoptThread() {
-    var unused = isBusy();
-  }
+  default void adoptThread() {}
 
   /** Waits for every deferred call. */
   default void drain() {}

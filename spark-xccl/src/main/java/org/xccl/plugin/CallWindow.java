@@ -1,0 +1,54 @@
+package org.xccl.plugin;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/**
+ * Bounds the calls that are unfinished on streams. A device takes only so much work before the next
+ * launch blocks, about 1,000 items on a CUDA stream, and a call is several. A rank that is far
+ * ahead of its peers so waits in Java, where it notices every kind of failure.
+ */
+final class CallWindow {
+  private static final int CALLS_PER_EVENT = 32;
+  private static final int MOST_EVENTS = 4;
+
+  private final Device device;
+  private final NativeComm comm;
+  private final Backlog backlog;
+
+  /** An event after each of the last batches of calls, oldest first. */
+  private final Deque<Long> events = new ArrayDeque<>();
+
+  private long calls;
+
+  CallWindow(Device device, NativeComm comm, Backlog backlog) {
+    this.device = device;
+    this.comm = comm;
+    this.backlog = backlog;
+  }
+
+  /** Counts a call that has been put on a stream, and waits if the window is then full. */
+  void add(long stream) {
+    if (++calls % CALLS_PER_EVENT != 0) {
+      return;
+    }
+    if (!device.hasEvents()) {
+      if (calls % (CALLS_PER_EVENT * MOST_EVENTS) == 0) {
+        comm.awaitUntil(() -> !backlog.isBusy());
+      }
+      return;
+    }
+    if (events.size() < MOST_EVENTS) {
+      events.add(device.create(Entry.CREATE_EVENT));
+    } else {
+      long oldest = events.element();
+      comm.awaitUntil(() -> device.ask(Entry.QUERY_EVENT, oldest));
+      events.add(events.remove());
+    }
+    device.call(Entry.RECORD_EVENT, stream, events.getLast());
+  }
+
+  void close() {
+    events.forEach(event -> device.call(Entry.DESTROY_EVENT, event));
+  }
+}

@@ -1,0 +1,82 @@
+package org.xccl.plugin;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
+import org.xccl.mesh.Waits;
+
+/**
+ * Frees device memory and streams once no queued call can be using them. A free waits for all of
+ * the device's work, even another library's, so it runs on the worker. Any thread may call.
+ */
+final class DeferredFrees {
+  /** How long a caller waits for a free. Past that, the free goes on alone. */
+  private static final Duration FREE_TIME = Duration.ofSeconds(1);
+
+  private final Device device;
+  private final Worker worker;
+  private final BooleanSupplier unused;
+  private final List<Runnable> waiting = new ArrayList<>();
+  private Future<?> last = CompletableFuture.completedFuture(null);
+
+  /** When the worker was given the oldest free that may be unfinished. */
+  private long busySince;
+
+  private boolean closing;
+  private boolean closed;
+
+  /** {@code unused} tells whether all the calls that were left on streams have ended well. */
+  DeferredFrees(Device device, Worker worker, BooleanSupplier unused) {
+    this.device = device;
+    this.worker = worker;
+    this.unused = unused;
+  }
+
+  /** Frees now if it can, and otherwise later. */
+  void add(Runnable free) {
+    Future<?> started;
+    Duration patience;
+    synchronized (this) {
+      if (closed) {
+        device.cleanUp(free);
+        return;
+      }
+      waiting.add(free);
+      startIfUnused();
+      started = last;
+      patience = FREE_TIME.minusNanos(System.nanoTime() - busySince);
+    }
+    Waits.until(started::isDone, patience);
+  }
+
+  /** Does not wait. */
+  synchronized void startIfUnused() {
+    if (!closing && !waiting.isEmpty() && unused.getAsBoolean()) {
+      List<Runnable> frees = List.copyOf(waiting);
+      waiting.clear();
+      if (last.isDone()) {
+        busySince = System.nanoTime();
+      }
+      last = worker.submit(() -> frees.forEach(device::cleanUp));
+    }
+  }
+
+  /** Keeps all later frees for {@link #close}, since the worker is about to end. */
+  synchronized void holdBack() {
+    closing = true;
+  }
+
+  /** Runs the rest on this thread. Nothing may be running on any stream. */
+  void close() {
+    List<Runnable> frees;
+    synchronized (this) {
+      closed = true;
+      frees = List.copyOf(waiting);
+      waiting.clear();
+    }
+    frees.forEach(device::cleanUp);
+  }
+}

@@ -1,0 +1,153 @@
+package org.xccl.plugin;
+
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.xccl.mesh.Daemons;
+import org.xccl.mesh.Lifeline;
+import org.xccl.mesh.Mesh;
+import org.xccl.mesh.Waits;
+
+/**
+ * Ends a plugin's communicator, by abort or by destroy. Either may hang, so both run on threads
+ * that the caller waits for only so long.
+ */
+final class Teardown {
+  /** How long a close waits for an abort, and for a destroy. */
+  private static final Duration ABORT_TIME = Duration.ofSeconds(10);
+
+  private static final Duration DESTROY_TIME = Duration.ofSeconds(2);
+
+  /**
+   * How long an entry that has just started gets to end or to block. An abort that overtook it
+   * would free the communicator under it.
+   */
+  private static final Duration ENTERING_TIME = Duration.ofMillis(250);
+
+  /** How long an interrupted entry gets to return, before the abort comes all the same. */
+  private static final Duration INTERRUPT_TIME = Duration.ofSeconds(3);
+
+  private final Plugin plugin;
+  private final Device device;
+  private final Mesh mesh;
+  private final Worker worker;
+  private final Watchdog watchdog;
+  private final CommHandle handle;
+  private final AtomicBoolean ended = new AtomicBoolean();
+  private volatile @Nullable Thread aborter;
+
+  Teardown(
+      Plugin plugin,
+      Device device,
+      Mesh mesh,
+      Worker worker,
+      Watchdog watchdog,
+      CommHandle handle) {
+    this.plugin = plugin;
+    this.device = device;
+    this.mesh = mesh;
+    this.worker = worker;
+    this.watchdog = watchdog;
+    this.handle = handle;
+  }
+
+  /** Starts to abort, unless it already has. Any thread may call it, and it does not block. */
+  synchronized void abort() {
+    if (aborter == null) {
+      watchdog.abandon();
+      worker.abandon();
+      aborter = Daemons.start("abort", this::runAbort);
+    }
+  }
+
+  private void runAbort() {
+    BooleanSupplier returned = () -> !worker.isRunning() && !watchdog.isInside();
+    if (!Waits.until(returned, ENTERING_TIME)
+        && plugin.has(Entry.XCCL_COMM_INTERRUPT)
+        && handle.peek() != 0) {
+      long comm = handle.peek();
+      Thread interrupter =
+          Daemons.start(
+              "interrupt",
+              () -> device.cleanUp(() -> plugin.call(Entry.XCCL_COMM_INTERRUPT, comm)));
+      Waits.until(() -> returned.getAsBoolean() && !interrupter.isAlive(), INTERRUPT_TIME);
+    }
+    if (plugin.has(Entry.XCCL_COMM_ABORT)) {
+      end(true);
+    }
+  }
+
+  /** Does nothing while an init is still running, since that would free what the init uses. */
+  private void end(boolean aborts) {
+    if (handle.needsRelease() && !ended.getAndSet(true)) {
+      Entry entry =
+          aborts && plugin.has(Entry.XCCL_COMM_ABORT)
+              ? Entry.XCCL_COMM_ABORT
+              : Entry.XCCL_DESTROY_COMM;
+      device.cleanUp(() -> plugin.callIfPresent(entry, handle.get()));
+    }
+  }
+
+  /**
+   * Ends the communicator. NCCL's end can wait for a rank that is stopped, so memory is not kept
+   * until then.
+   *
+   * @param freeMemory waits for the streams, and frees the memory that their work used
+   * @param releaseDevice comes last
+   */
+  void close(Runnable freeMemory, Runnable releaseDevice) {
+    watchdog.stop();
+    Thread aborting = aborter;
+    BooleanSupplier mayDestroy = aborting == null ? leave() : () -> false;
+    Future<?> done =
+        worker.submit(
+            () -> {
+              if (aborting != null && !plugin.has(Entry.XCCL_COMM_ABORT)) {
+                end(false); // nothing else can end the streams' work
+              }
+              device.cleanUp(freeMemory);
+              Waits.until(() -> aborting == null || !aborting.isAlive(), Waits.FOREVER);
+              end(!mayDestroy.getAsBoolean());
+              device.cleanUp(releaseDevice);
+              handle.close();
+            });
+    worker.shutDown();
+    if (aborting == null) {
+      // That rank may be the next that this thread closes.
+      if (!mesh.lifeline().hasOpenRankInProcess()) {
+        Waits.until(done::isDone, DESTROY_TIME);
+      }
+      return;
+    }
+    Waits.until(
+        () -> done.isDone() || (!aborting.isAlive() && worker.isRunning() && !ended.get()),
+        ABORT_TIME);
+    if (!done.isDone()) {
+      System.getLogger(Teardown.class.getName())
+          .log(
+              Level.WARNING,
+              handle.isJoining()
+                  ? "The backend {0} cannot cancel its join, so a thread stays behind in it. For"
+                      + " NCCL, the cause is NCCL_COMM_BLOCKING=1, in the environment or in one of"
+                      + " its configuration files."
+                  : "The backend {0} has not returned. Its memory is freed when it does.",
+              plugin.name());
+    }
+  }
+
+  /**
+   * A destroy may wait for the other ranks, and an abort may lose data that they have yet to
+   * receive. So it destroys once all are closing, and aborts if one fails or the timeout passes.
+   *
+   * @return waits for that, and tells whether to destroy
+   */
+  private BooleanSupplier leave() {
+    Lifeline lifeline = mesh.lifeline();
+    Duration timeout = mesh.watch().timeout();
+    lifeline.leaveAndListen();
+    return () -> lifeline.awaitOthersLeaving(timeout);
+  }
+}
