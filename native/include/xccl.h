@@ -178,7 +178,8 @@ typedef struct XcclInterface {
   /*
    * Makes an entry that another thread is running on the communicator return, and ends the work on
    * its streams, but releases nothing that the entry uses. xccl_comm_abort follows. An init can be
-   * interrupted once it has stored `comm`.
+   * interrupted once it has stored `comm`. In a plugin with this entry, a transfer or group that is
+   * not yet on its stream when it returns must give C_WARNING.
    */
   C_Status (*xccl_comm_interrupt)(C_CCLComm comm);
   /*

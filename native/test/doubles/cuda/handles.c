@@ -1,12 +1,15 @@
 /* Test double of libcuda: which handles are live, and whose they are. */
 #include "driver.h"
 
+/* A prime. */
+enum { BUCKETS = 251 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Retired handles stay listed so that a leak checker does not report them. */
-static Handle *live, *retired;
+static Handle *live[BUCKETS], *retired;
 
 static Handle **link_to(const void *handle) {
-  Handle **link = &live;
+  Handle **link = &live[(uintptr_t)handle % BUCKETS];
   while (*link && *link != handle) link = &(*link)->next;
   return link;
 }
@@ -16,8 +19,8 @@ void *double_new_handle(Kind kind, size_t bytes) {
   Kind counted_as = double_in_library_call() ? LIBRARY : kind;
   double_count_live(counted_as, 1);
   LOCK(&lock);
-  *handle = (Handle){live, kind, counted_as, double_context()};
-  return live = handle;
+  *handle = (Handle){NULL, kind, counted_as, double_context()};
+  return *link_to(handle) = handle;
 }
 
 CUresult double_check_live(const char *call, Kind kind, const void *handle) {

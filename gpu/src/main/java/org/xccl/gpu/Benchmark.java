@@ -48,9 +48,9 @@ record Benchmark(List<Row> rows, boolean complete) implements Findings {
       double roundSeconds,
       double warmUpSeconds,
       boolean runsKernels) {
-    static final Effort FULL = new Effort(128 * MIB, 7, 0.03, 0.5, true);
+    static final Effort FULL = new Effort(128 * MIB, 7, 0.03, 4, true);
     static final Effort QUICK = new Effort(MIB, 1, 0.002, 0, true);
-    static final Effort HOST_SHARE = new Effort(64 << 10, 31, 0.03, 3, false);
+    static final Effort HOST_SHARE = new Effort(64 << 10, 31, 0.03, 12, false);
 
     List<Form> forms() {
       return runsKernels ? List.of(Form.values()) : List.of(Form.QUEUED, Form.WAITED);
@@ -62,13 +62,12 @@ record Benchmark(List<Row> rows, boolean complete) implements Findings {
         Ranks theirs = new Ranks(layout.ranks(), rank -> layout.startPeer(rank, peer))) {
       List<Ranks> contenders = List.of(ours, theirs);
       contenders.forEach(ranks -> ranks.join(deadline));
-      for (Form form : effort.forms()) {
-        // For the JIT compiler.
-        Cell cell = new Cell(form, SIZES.get(0), effort, deadline);
-        Deadline warm = Deadline.after(Duration.ofMillis((long) (1000 * effort.warmUpSeconds)));
-        while (!warm.isWithin(Duration.ZERO)) {
-          cell.time(ours, cell.callsFor(ours, effort.roundSeconds));
-        }
+      // For the JIT compiler. The forms take turns, so that none later undoes another's code.
+      Deadline warm = Deadline.after(Duration.ofMillis((long) (1000 * effort.warmUpSeconds)));
+      for (int turn = 0; !warm.isWithin(Duration.ZERO); turn++) {
+        Form form = effort.forms().get(turn % effort.forms().size());
+        Cell cell = new Cell(form, SIZES.get(turn / effort.forms().size() % 2), effort, deadline);
+        cell.time(ours, cell.callsFor(ours, effort.roundSeconds));
       }
       List<Row> rows = new ArrayList<>();
       for (int bytes : SIZES) {

@@ -59,8 +59,21 @@ class PeerFaultTest {
             new Fault(Point.KERNEL, false),
             new Fault(Point.FULL_QUEUE, false),
             new Fault(Point.FULL_QUEUE, true),
-            new Fault(Point.CLOSING, false),
-            new Fault(Point.CLOSING, true)));
+            new Fault(Point.CLOSING, false)));
+  }
+
+  /** The survivor's process also runs the stopped rank's bootstrap, until that rank has gone. */
+  @Test
+  void aRankStopsAndNeverCloses() {
+    try (FaultTrial trial = new FaultTrial(twoRanks(Map.of()), deadline)) {
+      trial.ranks().ask(trial.ranks().joinCommand(deadline) + SHORT, deadline);
+      trial.ranks().ask(FaultTrial.ALL_REDUCE, deadline);
+      trial.victim().stop();
+      trial.survivors().get(0).ask("close", deadline);
+      Doubles.assertNothingLiveIn(trial.survivors().get(0).pid());
+      trial.victim().kill();
+      assertNothingKept(trial);
+    }
   }
 
   /** NCCL reads these from a file too, where the environment does not show them. */

@@ -17,6 +17,8 @@ import org.xccl.mesh.Waits;
 
 /** The work that has been left running on streams, and the streams and events that follow it. */
 final class Backlog {
+  private static final long NONE = -1;
+
   private final Plugin plugin;
   private final Device device;
   private final DeferredFrees frees;
@@ -31,6 +33,9 @@ final class Backlog {
   private final Map<Long, Long> markers = new HashMap<>();
 
   private final Deque<Long> spareEvents = new ArrayDeque<>();
+
+  /** One of our streams that is in {@link #running}, which spares a loop of calls the look-ups. */
+  private long lastOwnStream = NONE;
 
   Backlog(Plugin plugin, Device device, Worker worker, Lifeline lifeline) {
     this.plugin = plugin;
@@ -62,13 +67,17 @@ final class Backlog {
 
   /** Whether work on this stream can be followed without blocking. */
   boolean canFollow(long stream) {
-    return plugin.has(Entry.QUERY_STREAM) && (ownStreams.contains(stream) || device.hasEvents());
+    return plugin.has(Entry.QUERY_STREAM) && (device.hasEvents() || ownStreams.contains(stream));
   }
 
   /** Notes that work has been queued on a stream that {@link #canFollow} allows. */
   void add(long stream) {
+    if (stream == lastOwnStream) {
+      return;
+    }
     if (ownStreams.contains(stream)) {
       running.computeIfAbsent(stream, unused -> () -> device.ask(Entry.QUERY_STREAM, stream));
+      lastOwnStream = stream;
     } else {
       long event = markers.computeIfAbsent(stream, unused -> takeEvent());
       device.call(Entry.RECORD_EVENT, stream, event);
@@ -99,6 +108,7 @@ final class Backlog {
         (stream, finished) -> {
           if (finished.getAsBoolean()) {
             running.remove(stream);
+            lastOwnStream = NONE;
             Optional.ofNullable(markers.remove(stream)).ifPresent(spareEvents::add);
           }
         });

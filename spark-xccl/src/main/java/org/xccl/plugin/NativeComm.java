@@ -40,6 +40,9 @@ final class NativeComm {
   /** Whether calls on used routes run on the caller's thread. */
   private boolean inline;
 
+  /** Whether the plugin has been given a call that is not known to be on its stream. */
+  private boolean launching;
+
   NativeComm(Plugin plugin, Device device, Mesh mesh, Worker worker, Watchdog watchdog) {
     this.plugin = plugin;
     this.device = device;
@@ -107,12 +110,16 @@ final class NativeComm {
       for (int i = 0; i < calls.size(); i++) {
         usedRoutes.set(calls.get(i).route());
       }
+      launching = true;
       int status =
           inline && !connects ? watchdog.run(() -> invoke(calls)) : onWorker(() -> invoke(calls));
       // NCCL's settings can make it finish calls in the background. Version 2.26 then works on the
       // calling thread's storage, so that thread must serve this communicator alone.
       inline &= status != Plugin.WARNING || plugin.isNonblocking();
-      awaitQueued();
+      if (status == Plugin.WARNING || !plugin.has(Entry.XCCL_COMM_INTERRUPT)) {
+        awaitQueued();
+      }
+      launching = false;
     }
   }
 
@@ -199,6 +206,6 @@ final class NativeComm {
 
   /** See {@link Teardown#close}. */
   void close(Runnable freeMemory, Runnable releaseDevice) {
-    teardown.close(freeMemory, releaseDevice);
+    teardown.close(launching, freeMemory, releaseDevice);
   }
 }

@@ -1,13 +1,9 @@
 package org.xccl.plugin;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.xccl.XcclException;
@@ -15,6 +11,7 @@ import org.xccl.XcclPeerLostException;
 import org.xccl.XcclUnsupportedException;
 
 /** A loaded table. It turns a missing entry or a bad status into an exception. */
+@SuppressWarnings("EnumOrdinal")
 final class Plugin {
   static final int SUCCESS = 0;
   static final int WARNING = 1;
@@ -25,21 +22,21 @@ final class Plugin {
       List.of("C_SUCCESS", "C_WARNING", "C_FAILED", "C_ERROR", "C_INTERNAL_ERROR");
   private static final int NONBLOCKING = 1;
   private static final int TEXT_BYTES = 2048;
-  private static final int MOST_ARGUMENTS = 8;
 
   private final String name;
   private final long table;
-  private final Map<Entry, Integer> numbers = new EnumMap<>(Entry.class);
+  private final boolean nonblocking;
+
+  /** The shim's number for each entry, by its ordinal, or -1. */
+  private final int[] numbers = new int[Entry.values().length];
 
   private Plugin(String name, long table) {
     this.name = name;
     this.table = table;
+    nonblocking = (Shim.flags(table) & NONBLOCKING) != 0;
     for (Entry entry : Entry.values()) {
       try (Cell field = Cell.of(entry.field())) {
-        int number = Shim.find(table, field.address());
-        if (number >= 0) {
-          numbers.put(entry, number);
-        }
+        numbers[entry.ordinal()] = Shim.find(table, field.address());
       }
     }
   }
@@ -59,7 +56,7 @@ final class Plugin {
 
   /** Whether it promises that its entries wait for nothing. */
   boolean isNonblocking() {
-    return (Shim.flags(table) & NONBLOCKING) != 0;
+    return nonblocking;
   }
 
   /** Whether a thread that is in one of its entries can always be brought back. */
@@ -68,7 +65,7 @@ final class Plugin {
   }
 
   boolean has(Entry entry) {
-    return numbers.containsKey(entry);
+    return numbers[entry.ordinal()] >= 0;
   }
 
   void require(Entry entry) {
@@ -80,18 +77,21 @@ final class Plugin {
 
   int status(Entry entry, long... arguments) {
     require(entry);
-    long[] all = Arrays.copyOf(arguments, MOST_ARGUMENTS);
     return Shim.invoke(
         table,
-        requireNonNull(numbers.get(entry)),
-        all[0],
-        all[1],
-        all[2],
-        all[3],
-        all[4],
-        all[5],
-        all[6],
-        all[7]);
+        numbers[entry.ordinal()],
+        at(arguments, 0),
+        at(arguments, 1),
+        at(arguments, 2),
+        at(arguments, 3),
+        at(arguments, 4),
+        at(arguments, 5),
+        at(arguments, 6),
+        at(arguments, 7));
+  }
+
+  private static long at(long[] arguments, int index) {
+    return index < arguments.length ? arguments[index] : 0;
   }
 
   /** Gives {@link #SUCCESS} or {@link #WARNING}, and throws on any other status. */

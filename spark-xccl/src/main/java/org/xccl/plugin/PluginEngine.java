@@ -9,6 +9,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
+import org.xccl.ElementType;
+import org.xccl.ReduceOp;
 import org.xccl.XcclUnsupportedException;
 import org.xccl.memory.Allocation;
 import org.xccl.memory.Memory;
@@ -41,6 +43,10 @@ final class PluginEngine implements Engine {
 
   /** What this engine allocated: a plugin on host memory may be handed only that. */
   private final Set<Allocation> own = ConcurrentHashMap.newKeySet();
+
+  // The last reduction that the plugin has accepted.
+  private @Nullable ElementType reducedType;
+  private @Nullable ReduceOp reducedOp;
 
   private long ownStream;
   private @Nullable Allocation standIns;
@@ -96,14 +102,19 @@ final class PluginEngine implements Engine {
           "The per-thread default stream cannot be used, since some calls are made from another"
               + " thread. Pass a created stream.");
     }
-    if (call.operation().reduces()
-        && plugin.has(Entry.XCCL_QUERY_REDUCTION)
-        && !plugin.ask(
-            Entry.XCCL_QUERY_REDUCTION, Invocation.code(call.type()), Invocation.code(call.op()))) {
-      throw new XcclUnsupportedException(
-          "The backend " + plugin.name() + " has no " + call.op() + " for " + call.type() + ".",
-          null);
+    if (call.operation().reduces() && (call.type() != reducedType || call.op() != reducedOp)) {
+      checkReduction(call.type(), call.op());
     }
+  }
+
+  private void checkReduction(ElementType type, ReduceOp op) {
+    if (plugin.has(Entry.XCCL_QUERY_REDUCTION)
+        && !plugin.ask(Entry.XCCL_QUERY_REDUCTION, Invocation.code(type), Invocation.code(op))) {
+      throw new XcclUnsupportedException(
+          "The backend " + plugin.name() + " has no " + op + " for " + type + ".", null);
+    }
+    reducedType = type;
+    reducedOp = op;
   }
 
   @Override

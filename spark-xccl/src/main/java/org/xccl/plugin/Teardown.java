@@ -95,22 +95,26 @@ final class Teardown {
    * Ends the communicator. NCCL's end can wait for a rank that is stopped, so memory is not kept
    * until then.
    *
+   * @param mayStillLaunch whether the plugin has a call that is not yet on its stream
    * @param freeMemory waits for the streams, and frees the memory that their work used
    * @param releaseDevice comes last
    */
-  void close(Runnable freeMemory, Runnable releaseDevice) {
+  void close(boolean mayStillLaunch, Runnable freeMemory, Runnable releaseDevice) {
     watchdog.stop();
     Thread aborting = aborter;
     BooleanSupplier mayDestroy = aborting == null ? leave() : () -> false;
+    boolean freesFirst = aborting == null || (plugin.has(Entry.XCCL_COMM_ABORT) && !mayStillLaunch);
     Future<?> done =
         worker.submit(
             () -> {
-              if (aborting != null && !plugin.has(Entry.XCCL_COMM_ABORT)) {
-                end(false); // nothing else can end the streams' work
+              if (freesFirst) {
+                device.cleanUp(freeMemory);
               }
-              device.cleanUp(freeMemory);
               Waits.until(() -> aborting == null || !aborting.isAlive(), Waits.FOREVER);
               end(!mayDestroy.getAsBoolean());
+              if (!freesFirst) {
+                device.cleanUp(freeMemory);
+              }
               device.cleanUp(releaseDevice);
               handle.close();
             });
