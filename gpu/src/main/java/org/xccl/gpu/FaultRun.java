@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.locks.LockSupport;
+import org.xccl.mesh.Waits;
 
 /** Kills or stops a rank at each point of a communicator's life, while the others wait for it. */
 record FaultRun(List<Row> rows) implements Findings {
@@ -63,18 +64,23 @@ record FaultRun(List<Row> rows) implements Findings {
   record Row(Fault fault, double seconds, String error, Holdings kept) {
     /** NCCL itself keeps a few sockets of an init or a connection that is cut short. */
     private boolean isClean() {
-      return fault.point == Point.JOINING || fault.point == Point.CONNECTING
-          ? kept.threads() <= 0
-          : kept.isNone();
+      boolean cutShort = fault.point == Point.JOINING || fault.point == Point.CONNECTING;
+      return cutShort ? kept.threads() <= 0 : kept.isNone();
     }
   }
+
+  record Answer(double seconds, String error) {}
 
   static FaultRun on(Layout layout, List<Fault> faults, Deadline deadline) {
     List<Row> rows = new ArrayList<>();
     try (FaultTrial trial = new FaultTrial(layout, deadline)) {
       for (Fault fault : faults) {
         try {
-          rows.add(run(trial, fault));
+          Answer answer = run(trial, fault);
+          if (!trial.closeSurvivors().isNone()) {
+            trial.victim().kill(); // on older drivers, NCCL's abort waits for a stopped rank
+          }
+          rows.add(new Row(fault, answer.seconds, answer.error, trial.awaitRelease()));
           trial.recover();
         } catch (Failed e) {
           throw new Failed(fault + ": " + e.getMessage());
@@ -84,7 +90,7 @@ record FaultRun(List<Row> rows) implements Findings {
     return new FaultRun(rows);
   }
 
-  static Row run(FaultTrial trial, Fault fault) {
+  static Answer run(FaultTrial trial, Fault fault) {
     Deadline deadline = trial.deadline();
     String join = trial.ranks().joinCommand(deadline) + (fault.stops ? " timeout=" + TIMEOUT : "");
     if (fault.point == Point.JOINING) {
@@ -112,7 +118,7 @@ record FaultRun(List<Row> rows) implements Findings {
     } else {
       error = trial.awaitError(fault.stops);
     }
-    return new Row(fault, (System.nanoTime() - start) / 1e9, error, trial.closeSurvivors());
+    return new Answer((System.nanoTime() - start) / 1e9, error);
   }
 
   /**
@@ -120,8 +126,12 @@ record FaultRun(List<Row> rows) implements Findings {
    * and fails there.
    */
   private static void interruptJoin(FaultTrial trial, String join) {
+    Child victim = trial.victim();
+    long sockets = Holdings.of(victim).sockets();
     trial.survivors().forEach(survivor -> survivor.send(join + " barrier"));
-    trial.victim().send(join);
+    victim.send(join);
+    // A rank that dies before it has reached the others is only found missing, at the deadline.
+    Waits.until(() -> Holdings.of(victim).sockets() > sockets + 1, trial.deadline().left());
     LockSupport.parkNanos(trial.joinNanos() / 2);
   }
 

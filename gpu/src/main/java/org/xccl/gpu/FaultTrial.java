@@ -81,6 +81,10 @@ final class FaultTrial implements AutoCloseable {
   Holdings closeSurvivors() {
     survivors().forEach(survivor -> survivor.send("close"));
     survivors().forEach(survivor -> survivor.answer(deadline));
+    return awaitRelease();
+  }
+
+  Holdings awaitRelease() {
     Waits.until(() -> kept().isNone(), RELEASE_TIME);
     return kept();
   }

@@ -17,7 +17,9 @@ final class RealLibraries {
         (prefix == null ? "" : prefix + "/newest/lib:" + prefix + "/cuda/lib:")
             + afterDoubles("LD_LIBRARY_PATH"),
         "NCCL_SOCKET_IFNAME",
-        "lo");
+        "lo",
+        "NCCL_P2P_LEVEL", // which the POM sets for the doubles
+        "");
   }
 
   /** The module's POM puts the doubles first. */

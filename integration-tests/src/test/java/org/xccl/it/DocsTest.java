@@ -41,7 +41,8 @@ final class DocsTest {
   static List<Path> pages() throws IOException {
     try (Stream<Path> docs = Files.list(TestCluster.checkout().resolve("docs"))) {
       return Stream.concat(
-              Stream.of("README.md", "CONTRIBUTING.md").map(TestCluster.checkout()::resolve),
+              Stream.of("README.md", "CHANGELOG.md", "CONTRIBUTING.md")
+                  .map(TestCluster.checkout()::resolve),
               docs.filter(page -> page.toString().endsWith(".md")).sorted())
           .toList();
     }

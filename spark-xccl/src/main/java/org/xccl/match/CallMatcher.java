@@ -99,12 +99,14 @@ public final class CallMatcher implements Agreement, Watch.Chore {
   public void announce(Call call, boolean vote, boolean inSteps) {
     Operation operation = call.operation();
     if (operation != Operation.SEND_RECV) {
+      if (!isSettled()) {
+        advance();
+      }
       if (isSettled()) {
         current.describe(call, collectives++, vote);
         startCollective();
       } else {
         queue.add(new Queued(new Header().describe(call, collectives++, vote), List.of()));
-        advance();
       }
     }
     if (operation == Operation.SEND_RECV || operation == Operation.ALL_TO_ALL_VARYING) {

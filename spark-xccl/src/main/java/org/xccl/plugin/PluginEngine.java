@@ -2,7 +2,6 @@ package org.xccl.plugin;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -26,9 +25,6 @@ final class PluginEngine implements Engine {
   /** Stand-in memory grows in steps of this size, and one step is kept between leases. */
   private static final long STAND_IN_STEP_BYTES = 4 << 20;
 
-  /** With more ranks than this, NCCL may run a group's transfers with different peers in turn. */
-  private static final int MOST_RANKS_AT_ONCE = 8;
-
   private static final long CUDA_PER_THREAD_STREAM = 2;
   private static final Memory ZEROS = Memory.of(new long[512]);
 
@@ -39,6 +35,7 @@ final class PluginEngine implements Engine {
   private final NativeComm comm;
   private final Backlog backlog;
   private final CallWindow window;
+  private final CallLauncher launcher;
   private final Pipeline pipeline;
 
   /** What this engine allocated: a plugin on host memory may be handed only that. */
@@ -61,6 +58,7 @@ final class PluginEngine implements Engine {
     comm = new NativeComm(plugin, device, mesh, worker, watchdog);
     backlog = new Backlog(plugin, device, worker, mesh.lifeline());
     window = new CallWindow(device, comm, backlog);
+    launcher = new CallLauncher(mesh.size(), agreement, comm, backlog, window);
     pipeline = new Pipeline(device, comm, backlog);
   }
 
@@ -138,33 +136,9 @@ final class PluginEngine implements Engine {
     return ChunkedStaging.canCut(call) && needsStaging(call);
   }
 
-  /**
-   * NCCL connects two ranks only while both are in a call for just that connection, and it runs a
-   * group's second transfer with a peer only after all the first ones. A call that could wait for
-   * either reason starts each transfer only when its peer does.
-   */
   @Override
   public boolean runsInSteps(Call call) {
-    if (call.operation() != Operation.SEND_RECV) {
-      return false;
-    }
-    List<Transfer> transfers = call.transfers();
-    if (transfers.size() == 1) {
-      return !isConnected(transfers.get(0));
-    }
-    BitSet routes = new BitSet();
-    for (Transfer transfer : transfers) {
-      int route = Invocation.routeOf(transfer);
-      if (mesh.size() > MOST_RANKS_AT_ONCE || !isConnected(transfer) || routes.get(route)) {
-        return true;
-      }
-      routes.set(route);
-    }
-    return false;
-  }
-
-  private boolean isConnected(Transfer transfer) {
-    return transfer.count() == 0 || comm.hasUsed(Invocation.routeOf(transfer));
+    return launcher.runsInSteps(call);
   }
 
   @Override
@@ -210,26 +184,7 @@ final class PluginEngine implements Engine {
         device.copy(call.send(), call.recv().slice(at, call.send().bytes()), stream);
       }
     }
-    if (!runsInSteps(call)) {
-      List<Invocation> calls = Invocation.of(call, comm.handle(), stream);
-      if (deferred && comm.mayBlockToConnect(calls)) {
-        agreement.await(); // to wait here can be given up cleanly, unlike a half-made connection
-      }
-      launch(calls, stream, deferred);
-      return;
-    }
-    for (List<Integer> step; !(step = agreement.nextStep(this::isConnected)).isEmpty(); ) {
-      List<Transfer> transfers = step.stream().map(call.transfers()::get).toList();
-      launch(Invocation.of(transfers, comm.handle(), stream), stream, deferred);
-    }
-  }
-
-  private void launch(List<Invocation> calls, long stream, boolean deferred) {
-    comm.queue(calls);
-    if (deferred) {
-      backlog.add(stream);
-      window.add(stream);
-    }
+    launcher.launch(call, stream, deferred);
   }
 
   private void runWhole(Call call, long stream) {
