@@ -50,6 +50,11 @@ final class Block implements Serializable {
     this.weights = weights;
   }
 
+  /** The same rows, labels and weights, with other features. */
+  Block withValues(double[] newValues, int[] newIndices, int[] newStarts) {
+    return new Block(firstId, rows, features, newValues, newIndices, newStarts, labels, weights);
+  }
+
   boolean isDense() {
     return starts.length == 0;
   }

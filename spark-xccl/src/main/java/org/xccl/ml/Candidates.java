@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import org.apache.spark.TaskContext;
 import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
@@ -18,10 +19,17 @@ final class Candidates {
   private final List<Vector> points;
   private final double[] weights;
 
+  /** Each point's values, or none if it is sparse. */
+  private final double[][] dense;
+
   /** Every weight must be above 0. */
   Candidates(List<Vector> points, double[] weights) {
     this.points = points;
     this.weights = weights;
+    dense =
+        points.stream()
+            .map(point -> point instanceof SparseVector ? new double[0] : point.toArray())
+            .toArray(double[][]::new);
   }
 
   static double[][] toArrays(List<Vector> points) {
@@ -34,6 +42,7 @@ final class Candidates {
     double cost;
     int steps = 0;
     do {
+      TaskContext.get().killTaskIfInterrupted();
       cost = lloyd.step(sums -> {});
     } while (++steps < REFINEMENTS && !lloyd.movedAtMost(0));
     return new Clustering(centres.points, cost);
@@ -44,44 +53,55 @@ final class Candidates {
     List<Vector> centres = new ArrayList<>();
     double[] costs = new double[points.size()];
     Arrays.fill(costs, Double.POSITIVE_INFINITY);
+    double[] odds = weights;
+    double total = Arrays.stream(weights).sum();
     while (centres.size() < count) {
-      double[] odds = centres.isEmpty() ? weights : costs;
-      int draws = centres.isEmpty() ? 1 : 2 + (int) Math.log(count);
-      Vector best = points.get(draw(odds, random));
-      double[] bestCosts = costsWith(best, costs);
-      for (int i = 1; i < draws; i++) {
-        Vector rival = points.get(draw(odds, random));
-        double[] rivalCosts = costsWith(rival, costs);
-        if (sum(rivalCosts) < sum(bestCosts)) {
+      TaskContext.get().killTaskIfInterrupted();
+      int best = draw(odds, total, random);
+      double bestTotal = centres.isEmpty() ? 0 : totalWith(best, costs, false);
+      for (int left = centres.isEmpty() ? 0 : 1 + (int) Math.log(count); left > 0; left--) {
+        int rival = draw(odds, total, random);
+        double rivalTotal = totalWith(rival, costs, false);
+        if (rivalTotal < bestTotal) {
           best = rival;
-          bestCosts = rivalCosts;
+          bestTotal = rivalTotal;
         }
       }
-      centres.add(best);
-      costs = bestCosts;
+      centres.add(points.get(best));
+      total = totalWith(best, costs, true);
+      odds = costs;
     }
     return centres;
   }
 
-  private double[] costsWith(Vector centre, double[] costs) {
-    double[] lower = new double[costs.length];
-    Arrays.setAll(
-        lower, i -> Math.min(costs[i], weights[i] * Vectors.sqdist(points.get(i), centre)));
-    return lower;
+  /** The total cost with one more point as a centre. With {@code keeps}, it updates each cost. */
+  private double totalWith(int centre, double[] costs, boolean keeps) {
+    double total = 0;
+    for (int i = 0; i < costs.length; i++) {
+      double cost = weights[i] * squaredDistance(i, centre);
+      cost = cost < costs[i] ? cost : costs[i];
+      total += cost;
+      if (keeps) {
+        costs[i] = cost;
+      }
+    }
+    return total;
   }
 
-  private static int draw(double[] odds, SplittableRandom random) {
-    double left = random.nextDouble() * sum(odds);
+  private double squaredDistance(int a, int b) {
+    return dense[a].length > 0 && dense[b].length > 0
+        ? Dense.squaredDistance(dense[a], 0, dense[b])
+        : Vectors.sqdist(points.get(a), points.get(b));
+  }
+
+  private static int draw(double[] odds, double total, SplittableRandom random) {
+    double left = random.nextDouble() * total;
     int drawn = 0;
     for (int i = 0; i < odds.length && left >= 0; i++) {
       drawn = odds[i] > 0 ? i : drawn;
       left -= odds[i];
     }
     return drawn;
-  }
-
-  private static double sum(double[] values) {
-    return Arrays.stream(values).sum();
   }
 
   private List<Block> blocks() {

@@ -19,6 +19,8 @@ import org.xccl.Communicator;
  */
 public final class Lbfgs {
   private static final int PATIENCE = 20;
+
+  /** A gradient this short counts as 0. For a small objective it is a share of the first value. */
   private static final double FLAT = 1e-8;
 
   /** Hears of each iteration, on every rank. */
@@ -120,7 +122,8 @@ public final class Lbfgs {
 
   private boolean hasConverged(Descent descent, double[] history, int length) {
     double value = descent.value();
-    return descent.steepness() <= Math.max(tol * Math.abs(value), FLAT)
+    double flat = FLAT * Math.min(1, Math.abs(history[0]));
+    return descent.steepness() <= Math.max(tol * Math.abs(value), flat)
         || (length > PATIENCE && history[length - PATIENCE] - value <= tol * Math.abs(history[0]));
   }
 }

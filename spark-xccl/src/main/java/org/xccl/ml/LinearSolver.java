@@ -41,7 +41,7 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
   }
 
   /** A collective. */
-  Minimum solve(TrainingData data, Moments moments, Journal journal, Problem problem) {
+  Minimum solve(TrainingData rawData, Moments rawMoments, Journal journal, Problem problem) {
     LinearShape shape = problem.shape;
     int outputs = shape.outputs();
     Bounds bounds = problem.bounds;
@@ -49,6 +49,12 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
     boolean centred =
         hasIntercept
             && (bounds == null || !bounds.limitsAny(shape.intercept(0), shape.intercept(outputs)));
+    ColumnShift shift =
+        centred ? ColumnShift.forProducts(rawMoments) : ColumnShift.none(rawMoments);
+    TrainingData data = shift.apply(rawData);
+    Moments moments = shift.apply(rawMoments);
+    double[] start = problem.start.clone();
+    shift.moveIntercepts(start, shape, 1);
     if (!hasIntercept
         && IntStream.range(0, shape.features())
             .anyMatch(j -> moments.deviation(j) == 0 && moments.mean(j) != 0)) {
@@ -79,7 +85,7 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
         journal.minimize(
             data.comm(),
             optimiser,
-            space.toVariables(problem.start),
+            space.toVariables(start),
             space.of(new MeanLoss(data, shape, problem.loss)));
     double[] model = new double[shape.length()];
     space.toModel(found.point(), model);
@@ -89,6 +95,7 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
         model[i] = Math.min(bounds.upper().applyAsDouble(i), model[i]);
       }
     }
+    shift.moveIntercepts(model, shape, -1);
     return new Minimum(model, found.objectiveHistory());
   }
 }

@@ -41,21 +41,21 @@ final class Losses {
     return loss;
   }
 
-  /** The model predicts the label in multiples of {@code unit}. */
-  static MarginLoss squared(double unit) {
+  /** The model predicts the label's distance from {@code origin}, in multiples of {@code unit}. */
+  static MarginLoss squared(double origin, double unit) {
     return (margins, label) -> {
-      margins[0] -= label / unit;
+      margins[0] -= (label - origin) / unit;
       return margins[0] * margins[0] / 2;
     };
   }
 
   /**
-   * Huber's loss with a fitted scale, which comes after the margin. The model predicts the label in
-   * multiples of {@code unit}; the loss is in the label's own units.
+   * Huber's loss with a fitted scale, which comes after the margin. The model predicts as for
+   * {@link #squared}, and the loss is in the label's own units.
    */
-  static MarginLoss huber(double epsilon, double unit) {
+  static MarginLoss huber(double epsilon, double origin, double unit) {
     return (margins, label) -> {
-      double error = margins[0] * unit - label;
+      double error = margins[0] * unit - (label - origin);
       double scale = margins[1] * unit;
       double pull =
           Math.abs(error) < epsilon * scale ? error / scale : Math.signum(error) * epsilon;

@@ -13,7 +13,7 @@ import org.xccl.ReduceOp;
 /**
  * Draws rows from all ranks in one pass. A row's ticket depends only on the seed and on its place
  * in its partition, so the draw does not depend on which rank holds it. Every rank gets the same
- * distinct rows.
+ * rows.
  */
 final class Lottery {
   private record Entry(double ticket, Vector row) implements Serializable {}
@@ -32,11 +32,15 @@ final class Lottery {
     this.seed = seed;
   }
 
-  /** A collective: up to {@code count} rows, all equally likely. */
-  List<Vector> uniform(int count) {
+  /** A collective: up to {@code count} rows, each as likely as it is heavy. */
+  List<Vector> byWeight(int count) {
     for (Block block : data.blocks()) {
       for (int row = 0; row < block.rows; row++) {
-        double ticket = ticket(block, row);
+        if (weight(block, row) == 0) {
+          continue;
+        }
+        // The lowest of exponential variates is a weighted draw (Efraimidis and Spirakis, 2006).
+        double ticket = -Math.log(1 - ticket(block, row)) / weight(block, row);
         if (entries.size() < count || ticket < entries.element().ticket) {
           entries.add(new Entry(ticket, block.vector(row)));
         }
@@ -49,16 +53,17 @@ final class Lottery {
   }
 
   /**
-   * A collective: about {@code expected} rows, each as likely as its squared distance from the
-   * nearest centre is large. The sum of those only grows, so a row that has lost stays lost.
+   * A collective: about {@code expected} rows, each as likely as its weighted squared distance from
+   * the nearest centre is large. The sum of those only grows, so a row that has lost stays lost.
    */
   List<Vector> byDistance(Nearest nearest, double expected) {
     double[] total = {0};
     nearest.forEach(
         data.blocks(),
         (block, row, centre, distance) -> {
-          total[0] += distance;
-          double ticket = ticket(block, row) / distance;
+          double cost = weight(block, row) * distance;
+          total[0] += cost;
+          double ticket = ticket(block, row) / cost;
           if (ticket < expected / total[0]) {
             dropFrom(expected / total[0]);
             entries.add(new Entry(ticket, block.vector(row)));
@@ -75,6 +80,11 @@ final class Lottery {
     }
   }
 
+  /** If no row has weight, all count alike. */
+  private double weight(Block block, int row) {
+    return data.weightedRows() == 0 ? 1 : block.weight(row);
+  }
+
   private double ticket(Block block, int row) {
     return new SplittableRandom(seed + block.firstId + row).nextDouble();
   }
@@ -84,6 +94,6 @@ final class Lottery {
     for (byte[] bytes : data.comm().allGather(Serial.write(entries.toArray(Entry[]::new)))) {
       all.addAll(Arrays.asList(Serial.read(bytes, Entry[].class)));
     }
-    return all.stream().sorted(BY_TICKET).limit(most).map(Entry::row).distinct().toList();
+    return all.stream().sorted(BY_TICKET).limit(most).map(Entry::row).toList();
   }
 }

@@ -1,5 +1,7 @@
 package org.xccl.ml;
 
+import java.util.Arrays;
+import org.apache.spark.ml.linalg.Vectors;
 import org.xccl.Communicator;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
@@ -7,8 +9,9 @@ import org.xccl.XcclBuffer;
 /**
  * The weighted mean and spread of each feature, and of the label as one more column.
  *
- * <p>One pass sums the distances from a row that all ranks share. So a column far from zero keeps
- * its precision, and a constant one has a spread of exactly 0.
+ * <p>One pass sums the distances from the heaviest row, which cannot lie far from the mean for the
+ * spread. So a column far from zero keeps its precision, and a constant one has a spread of exactly
+ * 0.
  */
 final class Moments {
   private final double[] means;
@@ -18,7 +21,7 @@ final class Moments {
   /** A collective. */
   Moments(TrainingData data) {
     data.checkHasWeight();
-    means = sharedRow(data);
+    means = heaviestRow(data);
     deviations = new double[means.length];
     double[] sums = sums(data, means);
     data.comm().allReduce(sums, ReduceOp.SUM);
@@ -35,6 +38,19 @@ final class Moments {
       means[j] += offset;
       deviations[j] = freedom > 0 && scatter > 0 ? Math.sqrt(scatter / freedom) : 0;
     }
+  }
+
+  private Moments(double[] means, Moments rest) {
+    this.means = means;
+    deviations = rest.deviations;
+    freedom = rest.freedom;
+  }
+
+  /** The moments once these columns have been centred. */
+  Moments withMeansOfZero(int[] columns) {
+    double[] moved = means.clone();
+    Arrays.stream(columns).forEach(column -> moved[column] = 0);
+    return new Moments(moved, this);
   }
 
   double mean(int column) {
@@ -60,34 +76,42 @@ final class Moments {
     return means.length - 1;
   }
 
-  private static double[] sharedRow(TrainingData data) {
+  private static double[] heaviestRow(TrainingData data) {
     Communicator comm = data.comm();
     double[] row = new double[BadInput.checkLength(2L * data.features() + 2, "The statistics") / 2];
-    double[] owner = {copyWeightedRow(data, row) ? comm.rank() : comm.size()};
-    comm.allReduce(owner, ReduceOp.MIN);
-    comm.broadcast(XcclBuffer.of(row), (int) owner[0]);
+    double[] weights = new double[comm.size()];
+    weights[comm.rank()] = copyHeaviestRow(data, row);
+    comm.allReduce(weights, ReduceOp.SUM);
+    comm.broadcast(XcclBuffer.of(row), Vectors.dense(weights).argmax());
     return row;
   }
 
-  private static boolean copyWeightedRow(TrainingData data, double[] target) {
+  /** Returns the weight of this rank's heaviest row, or 0 if it has none. */
+  private static double copyHeaviestRow(TrainingData data, double[] target) {
+    double heaviest = 0;
     for (Block block : data.blocks()) {
+      int found = -1;
       for (int row = 0; row < block.rows; row++) {
-        if (block.weight(row) > 0) {
-          block.copyRow(row, target, 0);
-          target[block.features] = block.label(row);
-          return true;
+        if (block.weight(row) > heaviest) {
+          heaviest = block.weight(row);
+          found = row;
         }
       }
+      if (found >= 0) {
+        block.copyRow(found, target, 0);
+        target[block.features] = block.label(found);
+      }
     }
-    return false;
+    return heaviest;
   }
 
   /** For each column, the sum of its distances from {@code origin}, then of their squares. */
   private static double[] sums(TrainingData data, double[] origin) {
     int features = data.features();
     double[] sums = new double[2 * origin.length];
-    double[] storedWeight = new double[features];
-    double sparseWeight = 0;
+    // The weight of a column's zeros is a difference of these, and may be far smaller than both.
+    CompensatedSums storedWeight = new CompensatedSums(features);
+    CompensatedSums sparseWeight = new CompensatedSums(1);
     for (Block block : data.blocks()) {
       for (int row = 0; row < block.rows; row++) {
         double weight = block.weight(row);
@@ -98,13 +122,13 @@ final class Moments {
         if (block.isDense()) {
           addDense(block, row, origin, sums);
         } else {
-          sparseWeight += weight;
+          sparseWeight.add(0, weight);
           addSparse(block, row, origin, sums, storedWeight);
         }
       }
     }
     for (int j = 0; j < features; j++) {
-      add(sums, j, sparseWeight - storedWeight[j], -origin[j]);
+      add(sums, j, sparseWeight.minus(0, storedWeight, j), -origin[j]);
     }
     return sums;
   }
@@ -118,13 +142,13 @@ final class Moments {
   }
 
   private static void addSparse(
-      Block block, int row, double[] origin, double[] sums, double[] storedWeight) {
+      Block block, int row, double[] origin, double[] sums, CompensatedSums storedWeight) {
     double weight = block.weight(row);
     for (int at = block.start(row), end = block.end(row); at < end; at++) {
       int j = block.indices[at];
       add(sums, j, weight, block.values[at] - origin[j]);
       if (origin[j] != 0) { // otherwise its zeros add nothing, so they need no counting
-        storedWeight[j] += weight;
+        storedWeight.add(j, weight);
       }
     }
   }

@@ -48,14 +48,13 @@ record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, do
         : iterate(data, moments, journal);
   }
 
-  /** Fits the label in multiples of its deviation, and scales the model back. */
+  /** Fits the standardised label, and converts the model back. */
   private RegressionResult iterate(TrainingData data, Moments moments, Journal journal) {
-    double mean = moments.mean(moments.label());
+    double origin = solver.hasIntercept() ? moments.mean(moments.label()) : 0;
     double unit = moments.labelUnit(moments.deviation(moments.label()));
     LinearShape shape = new LinearShape(data.features(), 1, huber ? 1 : 0);
     int last = shape.length() - 1;
     double[] start = new double[shape.length()];
-    start[shape.intercept(0)] = solver.hasIntercept() ? mean / unit : 0;
     LinearSolver.Problem problem;
     if (huber) {
       start[last] = 1;
@@ -63,14 +62,15 @@ record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, do
           new Bounds(
               i -> i == last ? LEAST_SCALE : Double.NEGATIVE_INFINITY,
               i -> Double.POSITIVE_INFINITY);
-      problem = new LinearSolver.Problem(shape, Losses.huber(epsilon, unit), start, bounds);
+      problem = new LinearSolver.Problem(shape, Losses.huber(epsilon, origin, unit), start, bounds);
     } else {
-      problem = new LinearSolver.Problem(shape, Losses.squared(unit), start, null);
+      problem = new LinearSolver.Problem(shape, Losses.squared(origin, unit), start, null);
     }
     // MLlib penalises Huber's coefficients as they are, and the others' by regParam / unit.
     Penalty penalty = solver.penalty().times(huber ? unit * unit : 1 / unit);
     Minimum found = solver.with(penalty).solve(data, moments, journal, problem);
     Dense.scale(found.point(), unit);
+    found.point()[shape.intercept(0)] += origin;
     return new RegressionResult(found, huber ? found.point()[last] : 1);
   }
 }

@@ -9,6 +9,9 @@ import org.xccl.ml.internals.Netlib;
 final class Scatter {
   private static final int ROWS = 256;
 
+  /** Products of uncentred values lose digits as the square of their mean over their deviation. */
+  private static final double MOST_UNCENTRED = 30;
+
   private final BLAS blas = Netlib.blas();
   private final int size;
   private final double[] means;
@@ -19,7 +22,7 @@ final class Scatter {
   private final double[] pending;
   private int pendingRows;
 
-  // Sparse rows are summed as they are, and centred at the end with these.
+  // Sparse rows are summed with only their far columns shifted, and centred at the end with these.
   private final double[] sparseSums;
   private double sparseWeight;
 
@@ -41,8 +44,10 @@ final class Scatter {
   /** The same, over only one in so many rows. */
   static double[] of(TrainingData data, Moments moments, long every) {
     Scatter scatter = new Scatter(moments);
-    for (Block block : data.blocks()) {
-      boolean dense = block.isWorthExpanding();
+    ColumnShift shift = new ColumnShift(moments, MOST_UNCENTRED);
+    for (Block raw : data.blocks()) {
+      boolean dense = raw.isWorthExpanding();
+      Block block = dense ? raw : shift.apply(raw);
       for (long at = Math.floorMod(-block.firstId, every); at < block.rows; at += every) {
         int row = (int) at;
         if (block.weight(row) > 0 && dense) {
@@ -53,7 +58,7 @@ final class Scatter {
       }
     }
     scatter.flush();
-    scatter.finish(moments);
+    scatter.finish(shift.apply(moments));
     data.comm().allReduce(scatter.sums, ReduceOp.SUM);
     return scatter.sums;
   }
@@ -116,7 +121,9 @@ final class Scatter {
     sparseWeight += weight;
   }
 
+  /** {@code moments} are those of the sparse rows as they were summed. */
   private void finish(Moments moments) {
+    Arrays.setAll(means, moments::mean);
     means[size - 1] = 0; // sparse rows' labels are centred already
     for (int j = 0; j < size; j++) {
       for (int i = 0; i <= j; i++) {

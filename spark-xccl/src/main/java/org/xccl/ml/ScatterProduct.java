@@ -1,6 +1,7 @@
 package org.xccl.ml;
 
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
 
@@ -12,6 +13,10 @@ final class ScatterProduct {
   private final TrainingData data;
   private final int features;
   private final double[] means;
+
+  /** These features add nothing but rounding errors, which may be large. */
+  private final int[] constants;
+
   private final MeanLoss variance;
 
   // A linear model that projects the centred rows, and the gradient of half their variance.
@@ -22,8 +27,11 @@ final class ScatterProduct {
     this.data = data;
     features = data.features();
     means = new double[features];
-    Arrays.setAll(means, moments::mean);
-    variance = new MeanLoss(data, new LinearShape(features, 1, 0), Losses.squared(1));
+    ColumnShift shift = ColumnShift.forProducts(moments);
+    Arrays.setAll(means, shift.apply(moments)::mean);
+    constants = IntStream.range(0, features).filter(j -> moments.deviation(j) == 0).toArray();
+    variance =
+        new MeanLoss(shift.apply(data), new LinearShape(features, 1, 0), Losses.squared(0, 1));
     model = new double[features + 1];
     gradient = new double[features + 1];
   }
@@ -31,10 +39,12 @@ final class ScatterProduct {
   /** On rank 0. */
   void multiply(double[] vector, double[] product) {
     System.arraycopy(vector, 0, model, 0, features);
-    model[features] = -Dense.dot(means, vector);
+    Arrays.stream(constants).forEach(j -> model[j] = 0);
+    model[features] = -Dense.dot(means, model);
     round(true);
     System.arraycopy(gradient, 0, product, 0, features);
     Dense.addTo(product, -gradient[features], means);
+    Arrays.stream(constants).forEach(j -> product[j] = 0);
     Dense.scale(product, data.weight());
   }
 

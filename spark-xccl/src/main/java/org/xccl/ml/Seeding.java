@@ -2,19 +2,23 @@ package org.xccl.ml;
 
 import java.io.Serializable;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
+import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.ml.linalg.Vector;
+import org.apache.spark.ml.linalg.Vectors;
 import org.xccl.Communicator;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
 
 /**
  * Chooses the first centres of k-means: at most {@code k}, and fewer if it draws fewer distinct
- * rows. As in MLlib, weights play no part in which rows are drawn.
+ * rows. Rows are drawn by their weights.
  *
- * @param rounds of k-means|| (Bahmani and others, 2012), or 0 for a uniform draw
+ * @param rounds of k-means|| (Bahmani and others, 2012), or 0 for a single draw
  */
 record Seeding(int k, int rounds, long seed, boolean cosine) implements Serializable {
   /** While centres have at most this many numbers, more care costs next to nothing. */
@@ -23,21 +27,37 @@ record Seeding(int k, int rounds, long seed, boolean cosine) implements Serializ
   private static final int MORE_CANDIDATES = 48;
   private static final int MORE_TRIES = 6;
 
+  /** A try costs the square of the number of centres, and matters less the more there are. */
+  private static final int MOST_CENTRES_TRIED_AGAIN = 256;
+
   /** A collective. Every rank gets the same centres. */
   double[][] choose(TrainingData data) {
     SplittableRandom random = new SplittableRandom(seed);
-    List<Vector> drawn = new Lottery(data, random.nextLong()).uniform(rounds == 0 ? k : 1);
+    List<Vector> drawn =
+        distinct(new Lottery(data, random.nextLong()).byWeight(rounds == 0 ? k : 1).stream());
     boolean small = (long) Math.max(k, MORE_CANDIDATES) * data.features() <= SMALL;
     double expected = Math.max(2.0 * k, small ? MORE_CANDIDATES : 0);
     for (int round = 0; round < rounds; round++) {
       List<Vector> more = new Lottery(data, random.nextLong()).byDistance(nearest(drawn), expected);
-      drawn = Stream.concat(drawn.stream(), more.stream()).distinct().toList();
+      drawn = distinct(Stream.concat(drawn.stream(), more.stream()));
     }
     if (drawn.size() <= k) {
       return Candidates.toArrays(drawn);
     }
     Candidates candidates = new Candidates(drawn, weigh(data, drawn));
-    return best(data, candidates, small ? MORE_TRIES : 1, random);
+    return best(data, candidates, small && k <= MOST_CENTRES_TRIED_AGAIN ? MORE_TRIES : 1, random);
+  }
+
+  private List<Vector> distinct(Stream<Vector> rows) {
+    Set<Vector> seen = new HashSet<>();
+    return rows.filter(row -> seen.add(cosine ? rounded(row) : row)).toList();
+  }
+
+  /** Rows of one direction differ in their last bits once they have been given length 1. */
+  private static Vector rounded(Vector row) {
+    SparseVector sparse = row.toSparse();
+    double[] values = Arrays.stream(sparse.values()).map(value -> (float) value).toArray();
+    return Vectors.sparse(row.size(), sparse.indices(), values);
   }
 
   private static Nearest nearest(List<Vector> centres) {

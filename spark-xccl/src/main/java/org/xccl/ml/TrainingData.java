@@ -67,6 +67,19 @@ record TrainingData(
         maxima[2]);
   }
 
+  TrainingData withBlocks(Iterable<Block> others) {
+    return new TrainingData(
+        comm,
+        others,
+        ownRows,
+        features,
+        storedValues,
+        weightedRows,
+        weight,
+        squaredWeight,
+        maxLabel);
+  }
+
   void checkHasWeight() {
     if (weightedRows == 0) {
       throw new BadInput("Every row has weight 0, so there is nothing to fit.");

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.xccl.it.TestCluster;
@@ -80,11 +81,34 @@ class KMeansTest {
   @ValueSource(strings = {"k-means||", "random"})
   void makesNoMoreClustersThanThereArePoints(String mode) {
     Dataset<Row> frame =
-        Data.of(point(0, 1, 1), point(0, 1, 1), point(0, 5, 0), point(0, 0, 9).weighing(0))
+        Data.of(point(0, 1, 1), point(0, 1, 1), point(0, 5, 0), point(0, 0, 9).weighing(0.5))
             .on(SPARK);
     String params = "k=6 weightCol=weight initMode=" + mode;
     assertThat(with(new XcclKMeans(), params).fit(frame).clusterCenters())
         .containsExactlyInAnyOrder(with(new KMeans(), params).fit(frame).clusterCenters());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"k-means||", "random"})
+  void rowsOfOneDirectionAreOnePointForCosineDistance(String mode) {
+    Dataset<Row> frame =
+        Data.of(point(0, 1, 1), point(0, 3, 3), point(0, 7, 7), point(0, -1, -1)).on(SPARK);
+    String params =
+        "distanceMeasure=cosine initMode=" + mode + (mode.equals("random") ? " k=4" : " k=3");
+    assertThat(with(new XcclKMeans(), params).fit(frame).clusterCenters()).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"k-means||,0", "random,0", "k-means||,1e-30", "random,1e-30"})
+  void rowsWithNextToNoWeightTakeNoCentre(String mode, double weight) {
+    Stream<Data.Point> heavy = Stream.of(0, 1, 10, 11).map(x -> point(0, x));
+    Stream<Data.Point> light =
+        IntStream.range(0, 996).mapToObj(i -> point(0, 1000 + i).weighing(weight));
+    Dataset<Row> frame = new Data("", Stream.concat(light, heavy).toList()).on(SPARK);
+    for (int seed = 0; seed < 5; seed++) {
+      XcclKMeans estimator = with(new XcclKMeans(), "k=2 weightCol=weight initMode=" + mode);
+      assertClose(estimator.setSeed(seed).fit(frame).summary().trainingCost(), 1, 1e-9);
+    }
   }
 
   @Test
