@@ -11,13 +11,13 @@ import java.util.List;
 import java.util.zip.CRC32;
 import org.xccl.UniqueId;
 
-/** Reaches into a CPU backend's unique id, which ends with its secret and a checksum. */
+/** Reaches into a unique id, which ends with its secret, a backend's mark and a checksum. */
 record SecretOf(UniqueId id) {
   private static final int BYTES = 32;
 
   byte[] bytes() {
     byte[] all = id.toBytes();
-    int end = all.length - Integer.BYTES;
+    int end = all.length - 2 * Integer.BYTES;
     return Arrays.copyOfRange(all, end - BYTES, end);
   }
 
@@ -25,7 +25,7 @@ record SecretOf(UniqueId id) {
   UniqueId guessedWrong() {
     byte[] all = id.toBytes();
     int end = all.length - Integer.BYTES;
-    all[end - 1]++;
+    all[end - Integer.BYTES - 1]++;
     CRC32 checksum = new CRC32();
     checksum.update(all, 0, end);
     return UniqueId.fromBytes(ByteBuffer.wrap(all).putInt(end, (int) checksum.getValue()).array());

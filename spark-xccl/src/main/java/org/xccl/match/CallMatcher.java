@@ -202,7 +202,7 @@ public final class CallMatcher implements Agreement, Watch.Chore {
         startCollective();
       } else {
         unposted = next.transfers;
-        firstTransfer = null;
+        firstTransfer = unposted.isEmpty() ? null : unposted.get(0);
         postTransfers();
       }
     }
