@@ -19,6 +19,7 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import org.junit.jupiter.api.Test;
 import org.xccl.mesh.Daemons;
 import org.xccl.mesh.Durations;
+import org.xccl.mesh.Waits;
 
 /** Imports point one way: ml to job to the core, and the backends to spi. */
 class ImportRulesTest {
@@ -33,9 +34,9 @@ class ImportRulesTest {
               ElementType.class, ReduceOp.class, CommunicatorOptions.class, CallListener.class)
           .or(resideInAPackage("org.xccl").and(assignableTo(XcclException.class)));
 
-  /** Thread names and durations in messages are the same throughout the library. */
+  /** Thread names, waits and durations in messages are the same throughout the library. */
   private static final DescribedPredicate<JavaClass> CONVENTIONS =
-      belongToAnyOf(Daemons.class, Durations.class);
+      belongToAnyOf(Daemons.class, Durations.class, Waits.class);
 
   @Test
   void eachLayerImportsOnlyThoseBelowIt() {

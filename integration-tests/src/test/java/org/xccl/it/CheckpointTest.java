@@ -4,19 +4,32 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.FSDataOutputStream;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.ml.linalg.Vectors;
+import org.apache.spark.sql.RowFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.xccl.ReduceOp;
 import org.xccl.job.RankFunction;
 import org.xccl.job.SparkXccl;
 import org.xccl.job.XcclContext;
 import org.xccl.job.XcclJob;
+import scala.Tuple2;
 
 final class CheckpointTest {
   @RegisterExtension static final TestCluster CLUSTER = TestCluster.local(3);
@@ -52,7 +65,10 @@ final class CheckpointTest {
 
   private List<Path> checkpoints() throws IOException {
     try (Stream<Path> children = Files.list(folder)) {
-      return children.sorted().toList();
+      return children
+          .filter(child -> child.getFileName().toString().startsWith("checkpoint-"))
+          .sorted()
+          .toList();
     }
   }
 
@@ -88,7 +104,7 @@ final class CheckpointTest {
                 SparkXccl.over(CLUSTER.numbers(61, 6))
                     .checkpointDir(folder.toUri().toString())
                     .run(sameRows))
-        .hasMessageContaining("no longer have the row counts");
+        .hasMessageContaining("saved from other rows");
   }
 
   @Test
@@ -99,12 +115,183 @@ final class CheckpointTest {
     assertThat(restore(2)).containsExactly("a0", "a1");
   }
 
-  @Test
-  void damageIsReported() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"rank-1.bin", "manifest.json"})
+  void aDamagedOneGivesWayToTheOneBefore(String file) throws IOException {
     save(2, "a", false);
-    Files.writeString(checkpoints().get(0).resolve("rank-1.bin"), "z1");
-    Files.deleteIfExists(checkpoints().get(0).resolve(".rank-1.bin.crc"));
-    assertThatThrownBy(() -> restore(2)).hasMessageContainingAll("rank-1.bin", "damaged");
+    save(2, "b", false);
+    Files.writeString(checkpoints().get(1).resolve(file), "z1");
+    assertThat(restore(2)).containsExactly("a0", "a1");
+    save(2, "c", false);
+    assertThat(restore(2)).containsExactly("c0", "c1");
+    for (Path checkpoint : checkpoints()) {
+      Files.deleteIfExists(checkpoint.resolve("." + file + ".crc"));
+      Files.writeString(checkpoint.resolve(file), "z1");
+    }
+    assertThatThrownBy(() -> restore(2)).hasMessageContainingAll(file, "damaged");
+  }
+
+  /** Saves one state on all ranks, and returns each rank's rows. */
+  private List<List<Integer>> shares(XcclJob<Integer> job) {
+    return job.checkpointDir(folder.toString())
+        .run(
+            (comm, rows) -> {
+              XcclContext.get().checkpoint(new byte[1]);
+              return Ranks.list(rows);
+            });
+  }
+
+  @Test
+  void eachRankGetsItsOldRowsInTheirOldOrder() {
+    JavaRDD<Integer> repeats = CLUSTER.numbers(800, 1).map(n -> n / 2);
+    List<List<Integer>> first =
+        shares(SparkXccl.over(RandomLineage.inRandomOrder(repeats)).evenShares());
+    for (JavaRDD<Integer> sameRows :
+        List.of(RandomLineage.inRandomOrder(repeats), repeats.repartition(7), repeats)) {
+      assertThat(shares(SparkXccl.over(sameRows))).isEqualTo(first);
+    }
+    assertThat(folder.toFile().list()).filteredOn(name -> name.startsWith("rows-")).hasSize(1);
+  }
+
+  @Test
+  void aDamagedListOfRowsIsReported() throws IOException {
+    shares(SparkXccl.over(CLUSTER.numbers(60, 3)));
+    try (Stream<Path> files = Files.walk(folder)) {
+      Files.write(
+          files
+              .filter(file -> file.toString().matches(".*rows-.*/rank-1.bin"))
+              .findAny()
+              .orElseThrow(),
+          new byte[8]);
+    }
+    assertThatThrownBy(() -> shares(SparkXccl.over(CLUSTER.numbers(60, 7))))
+        .hasMessageContainingAll("rows-", "damaged");
+  }
+
+  @Test
+  void aStateThatDependsOnTheRowsNeedsItsRankCount() {
+    job(2)
+        .run(
+            (comm, rows) -> {
+              XcclContext.get().checkpointWithRows("step".getBytes(StandardCharsets.UTF_8));
+              return 0;
+            });
+    assertThat(restore(2)).containsExactly("step", "step");
+    assertThatThrownBy(() -> restore(3))
+        .hasMessageContaining("depends on the rows of each of 2 ranks");
+  }
+
+  @Test
+  void otherRowsNeedAWarmStartAndNothingIsDeleted() throws IOException {
+    save(2, "a", true);
+    save(2, "b", true);
+    List<Path> before = checkpoints();
+    XcclJob<Integer> other =
+        SparkXccl.over(CLUSTER.numbers(60, 6).map(n -> n == 7 ? 8 : n)).ranks(2);
+    assertThatThrownBy(() -> shares(other))
+        .hasMessageContainingAll(folder.toString(), "warmStart()");
+    byte[] restored =
+        other
+            .checkpointDir(folder.toString())
+            .warmStart()
+            .runForRoot((comm, rows) -> XcclContext.get().restore().orElseThrow());
+    assertThat(restored).asString(StandardCharsets.UTF_8).isEqualTo("b");
+    shares(other.warmStart());
+    IntStream.range(0, 3).forEach(unused -> shares(other));
+    assertThat(checkpoints()).hasSize(4).containsAll(before);
+  }
+
+  /** A test double: a file system that fails as often as its configuration says. */
+  public static final class FlakyFileSystem extends org.apache.hadoop.fs.RawLocalFileSystem {
+    private static final AtomicInteger CREATES = new AtomicInteger();
+
+    @Override
+    public URI getUri() {
+      return URI.create("flaky:///");
+    }
+
+    @Override
+    public FSDataOutputStream create(org.apache.hadoop.fs.Path file, boolean overwrite)
+        throws IOException {
+      if (CREATES.getAndIncrement() % getConf().getInt("fs.flaky.period", 1) == 0) {
+        throw new IOException("a passing error");
+      }
+      return super.create(file, overwrite);
+    }
+  }
+
+  @Test
+  void aPassingErrorIsRetriedOnAFileSystemThatTheSessionSetUp() {
+    CLUSTER.session().conf().set("fs.flaky.impl", FlakyFileSystem.class.getName());
+    CLUSTER.session().conf().set("fs.flaky.period", 3);
+    SparkXccl.over(CLUSTER.numbers(60, 6), CLUSTER.session())
+        .ranks(1)
+        .checkpointDir("flaky://" + folder)
+        .run(
+            (comm, rows) -> {
+              XcclContext.get().checkpoint("kept".getBytes(StandardCharsets.UTF_8));
+              return 0;
+            });
+    assertThat(restore(1)).containsExactly("kept");
+  }
+
+  @Test
+  void format1GivesRanksTheirCutPieces() throws IOException {
+    Path saved =
+        Files.createDirectory(
+            folder.resolve("checkpoint-000000000001-00000000-0000-0000-0000-000000000000"));
+    Files.writeString(saved.resolve("rank-0.bin"), "abc");
+    Files.writeString(saved.resolve("rank-1.bin"), "");
+    Files.writeString(
+        saved.resolve("manifest.json"),
+        """
+        {"format":1,"sha256":["ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
+         "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"],
+         "rows":{"0":4},"pieces":[[0,-2],[-1,-3]]}\
+        """);
+    assertThatThrownBy(() -> shares(SparkXccl.over(CLUSTER.numbers(5, 1))))
+        .hasMessageContaining("no longer have the row counts");
+    assertThat(shares(SparkXccl.over(CLUSTER.numbers(4, 1))))
+        .containsExactly(List.of(0, 2), List.of(1, 3));
+  }
+
+  /** The hashes of rows are part of format 2, so this value never changes. */
+  @Test
+  void rowsKeepTheirFingerprint() throws IOException {
+    List<Object> rows =
+        Arrays.asList(
+            null,
+            1,
+            2L,
+            0.5,
+            0.25f,
+            true,
+            "text",
+            new double[] {1, 2},
+            new float[] {3},
+            new int[] {4},
+            new byte[] {5},
+            new long[] {6},
+            new Tuple2<>("key", 7),
+            RowFactory.create(
+                8, Vectors.dense(9), Vectors.sparse(3, new int[] {1}, new double[] {2})),
+            new ArrayList<>(List.of(1, 2)),
+            new java.util.HashMap<>(Map.of("a", 1, "b", 2)),
+            java.time.LocalDate.of(2020, 1, 2),
+            new java.sql.Timestamp(1000),
+            ReduceOp.SUM,
+            new RefilledRowsTest.Bean(),
+            new RefilledRowsTest.AroundAnArray(new double[1]));
+    SparkXccl.over(CLUSTER.context().parallelize(rows, 2))
+        .checkpointDir(folder.toString())
+        .run(
+            (comm, own) -> {
+              XcclContext.get().checkpoint(new byte[0]);
+              return 0;
+            });
+    assertThat(checkpoints().get(0).resolve("manifest.json"))
+        .content()
+        .contains("\"fingerprint\":\"21:FPFP\"");
   }
 
   /** What users have stored must open in every later release, so this folder never changes. */

@@ -3,20 +3,22 @@ package org.xccl.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
-import org.apache.hadoop.io.LongWritable;
-import org.apache.hadoop.io.Text;
-import org.apache.hadoop.mapred.TextInputFormat;
+import org.apache.spark.HashPartitioner;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.ml.linalg.SQLDataTypes;
+import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
@@ -30,10 +32,14 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.xccl.ReduceOp;
 import org.xccl.job.SparkXccl;
+import org.xccl.job.XcclContext;
+import org.xccl.job.XcclJob;
 import org.xccl.job.XcclJobException;
+import org.xccl.job.internals.Blocks;
 import scala.Tuple2;
 
 /** Any RDD or Dataset reaches the ranks whole, and is left as it was. */
@@ -44,6 +50,7 @@ final class InputTest {
           // About 85 MiB of storage in each executor.
           .with("spark.memory.fraction", "0.12")
           .with("spark.driver.maxResultSize", "8m")
+          .with("spark.rdd.cache.visibilityTracking.enabled", "true")
           .with("spark.sql.autoBroadcastJoinThreshold", "-1");
 
   private static <T> void assertDelivered(JavaRDD<T> data) {
@@ -196,15 +203,18 @@ final class InputTest {
   @Test
   void sharesAreEvenWhereverTheBlocksLie() {
     JavaRDD<Integer> lopsided = CLUSTER.numbers(1200, 12).filter(n -> n < 400 || n % 4 == 0);
-    List<Integer> sizes = SparkXccl.over(lopsided).run((comm, rows) -> Ranks.list(rows).size());
+    List<Integer> sizes =
+        SparkXccl.over(lopsided).evenShares().run((comm, rows) -> Ranks.list(rows).size());
     assertThat(sizes.get(0) + sizes.get(1)).isEqualTo(600);
     assertThat(sizes).allSatisfy(size -> assertThat(size).isBetween(250, 350));
   }
 
   @Test
-  void onePartitionIsSharedToo() {
+  void evenSharesCutOnePartition() {
     assertThat(
-            SparkXccl.over(CLUSTER.numbers(1000, 1)).run((comm, rows) -> Ranks.list(rows).size()))
+            SparkXccl.over(CLUSTER.numbers(1000, 1))
+                .evenShares()
+                .run((comm, rows) -> Ranks.list(rows).size()))
         .hasSize(2)
         .allSatisfy(size -> assertThat(size).isBetween(450, 550));
     assertDelivered(CLUSTER.numbers(1000, 3));
@@ -271,24 +281,116 @@ final class InputTest {
         });
   }
 
-  @ParameterizedTest
-  @ValueSource(ints = {1, 20})
-  void rowsThatShareOneObjectAreRefused(int count, @TempDir Path folder) throws IOException {
-    Path file =
-        Files.writeString(
-            folder.resolve("lines"),
-            String.join("\n", IntStream.range(0, count).mapToObj(Integer::toString).toList()));
-    var pairs =
+  @Test
+  void rowsWithOneKeyStayTogether() {
+    JavaRDD<Integer> keys =
         CLUSTER
-            .context()
-            .hadoopFile(file.toString(), TextInputFormat.class, LongWritable.class, Text.class, 1);
-    for (JavaRDD<?> refilled : List.of(pairs.values(), pairs.keys(), pairs.map(pair -> pair))) {
-      assertThatThrownBy(() -> SparkXccl.over(refilled).run((comm, rows) -> 0))
-          .hasMessageContaining("reuses one object");
+            .numbers(1000, 2)
+            .keyBy(n -> n < 700 ? 0 : 1)
+            .partitionBy(new HashPartitioner(2))
+            .keys();
+    assertThat(SparkXccl.over(keys).run((comm, rows) -> tally(Ranks.list(rows))))
+        .containsExactly(Map.of(0, 700L), Map.of(1, 300L));
+  }
+
+  @Test
+  void aggregateCutsWhenAsked() {
+    double[] rowsByExecutor =
+        SparkXccl.over(CLUSTER.numbers(1000, 1))
+            .evenShares()
+            .aggregate(2, (sums, row) -> sums[Integer.parseInt(SparkEnv.get().executorId())]++);
+    assertThat(rowsByExecutor[0]).isBetween(450.0, 550.0).isEqualTo(1000 - rowsByExecutor[1]);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 5})
+  void aCachedDatasetIsReadWhereItLies(int partitions) {
+    Dataset<Row> frame =
+        CLUSTER
+            .session()
+            .range(0, 30_000, 1, partitions)
+            .selectExpr("id", "array(id, 1) as a", "string(id) as s");
+    Map<Row, Long> expected = tally(frame.collectAsList());
+    frame.cache();
+    for (XcclJob<Row> job :
+        List.of(
+            SparkXccl.over(frame),
+            SparkXccl.over(frame).evenShares(),
+            SparkXccl.over(frame).ranks(1))) {
+      List<Integer> persisted = new ArrayList<>();
+      List<List<Row>> shares =
+          job.onProgress(progress -> persisted.add(CLUSTER.context().getPersistentRDDs().size()))
+              .run(
+                  (comm, rows) -> {
+                    XcclContext.get().report(0, Map.of());
+                    rows.forEach(row -> {});
+                    return Ranks.inBackground(() -> Ranks.list(rows)).join();
+                  });
+      assertThat(tally(shares.stream().flatMap(List::stream).toList())).isEqualTo(expected);
+      assertThat(persisted).containsOnly(1);
     }
+    frame.unpersist(true);
+  }
+
+  @Test
+  void rowsHalfReadOnAnotherThreadHoldNoLock() {
+    JavaRDD<Integer> cached = CLUSTER.numbers(100, 2).cache();
     assertThat(
-            SparkXccl.over(pairs.map(pair -> Long.valueOf(pair._2().toString()))).run(Ranks::total))
-        .containsOnly(count * (count - 1L) / 2);
+            SparkXccl.over(cached)
+                .run((comm, rows) -> Ranks.inBackground(() -> rows.iterator().next()).join()))
+        .containsExactly(0, 50);
+    cached.unpersist(true); // it waits for the blocks' readers
+    assertThat(Blocks.holders(List.of(new Blocks.Id(cached.id(), 0)))).containsExactly(List.of());
+  }
+
+  @Test
+  void unpersistFreesTheOutputOfMapPartitions() {
+    JavaRDD<Integer> output =
+        SparkXccl.over(CLUSTER.numbers(100, 2)).mapPartitions((comm, rows) -> rows.iterator());
+    assertThat(output.count()).isEqualTo(100);
+    output.unpersist(true);
+    assertThatThrownBy(output::count).hasMessageContaining("is gone");
+  }
+
+  @ParameterizedTest
+  @EnumSource(ReduceOp.class)
+  void sparseVectorsReduceAsTheirDenseFormsDo(ReduceOp op) {
+    Random random = new Random(1);
+    List<Vector> vectors =
+        Stream.generate(
+                () ->
+                    Vectors.dense(
+                        IntStream.range(0, 12)
+                            .mapToDouble(
+                                i -> random.nextInt(12) < i ? 0 : random.nextBoolean() ? -2 : -0.5)
+                            .toArray()))
+            .limit(9)
+            .toList();
+    assertThat(
+            SparkXccl.allReduce(
+                frameOf(
+                    vectors.stream().map(each -> random.nextInt(4) == 0 ? each : each.toSparse())),
+                "v",
+                op))
+        .containsExactly(SparkXccl.allReduce(frameOf(vectors.stream()), "v", op));
+  }
+
+  /** As dense vectors these would be 160 GB. */
+  @Test
+  void wideSparseVectorsStaySparse() {
+    Stream<Vector> vectors =
+        IntStream.range(0, 40_000)
+            .mapToObj(i -> Vectors.sparse(500_000, new int[] {i}, new double[] {2}));
+    assertThat(Arrays.stream(SparkXccl.allReduce(frameOf(vectors), "v", ReduceOp.SUM)).sum())
+        .isEqualTo(80_000);
+  }
+
+  private static Dataset<Row> frameOf(Stream<Vector> vectors) {
+    return CLUSTER
+        .session()
+        .createDataFrame(
+            vectors.map(vector -> RowFactory.create(vector)).toList(),
+            new StructType().add("v", SQLDataTypes.VectorType()));
   }
 
   @Test

@@ -103,31 +103,35 @@ final class LostExecutorTest {
     assertThat(totals).containsExactly(4950L, 4950L);
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"CONT", "KILL"})
-  void aTaskThatNeverReachesTheRendezvous(String ending) {
+  @Test
+  void aTaskThatNeverReachesTheRendezvous() {
     JavaRDD<Integer> cached = CLUSTER.numbers(10, 2).cache();
     long victim = SparkXccl.over(cached).ranks(2).runForRoot((comm, rows) -> Ranks.pid());
     Ranks.signal("STOP", victim);
-    if (ending.equals("KILL")) {
-      CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS)
-          .execute(() -> Ranks.signal("KILL", victim));
-    }
-    Throwable failure =
-        catchThrowable(
-            () ->
-                SparkXccl.over(cached)
-                    .ranks(2)
-                    .startTimeout(Duration.ofSeconds(ending.equals("KILL") ? 60 : 2))
-                    .run(Ranks::total));
-    Ranks.signal("CONT", victim);
-    assertThat(failure)
+    XcclJob<Integer> job = SparkXccl.over(cached).ranks(2);
+    assertThatThrownBy(() -> job.startTimeout(Duration.ofSeconds(2)).run(Ranks::total))
         .message()
-        .containsPattern(
-            ending.equals("KILL")
-                ? "Lost task \\d" + MisuseTest.PLACE
-                : "Never reached the rendezvous: task \\d" + MisuseTest.PLACE);
+        .containsPattern("Never reached the rendezvous: task \\d" + MisuseTest.PLACE);
+    Ranks.signal("CONT", victim);
+    assertThat(job.run(Ranks::total)).containsOnly(45L);
+
+    // No function has started, so the loss costs no attempt.
+    Ranks.signal("STOP", victim);
+    CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS)
+        .execute(() -> Ranks.signal("KILL", victim));
+    assertThat(job.run(Ranks::total)).containsOnly(45L);
     cached.unpersist();
+  }
+
+  @Test
+  void aRankRunsOutOfMemory() {
+    assertThatThrownBy(
+            () ->
+                job()
+                    .run(
+                        (comm, rows) ->
+                            comm.rank() == 0 ? new long[Integer.MAX_VALUE - 8].length : 0))
+        .hasMessageContaining("OutOfMemoryError");
   }
 
   @Test

@@ -9,6 +9,7 @@ import java.io.Serializable;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaFutureAction;
 import org.apache.spark.api.java.JavaRDD;
@@ -23,6 +24,7 @@ import org.xccl.job.SparkXccl;
 import org.xccl.job.XcclContext;
 import org.xccl.job.XcclJob;
 import org.xccl.job.XcclJobException;
+import scala.runtime.NonLocalReturnControl;
 
 /** Mistakes in a job end it with their cause, and the next job works. */
 final class MisuseTest {
@@ -111,6 +113,19 @@ final class MisuseTest {
         .hasMessageMatching(
             "The job failed in rank 1" + PLACE + ": java.io.IOException: disk full in attempt 0")
         .hasCauseInstanceOf(IOException.class);
+  }
+
+  @Test
+  void aRankThatBreaksOutScalasWay() {
+    assertFails(
+        (comm, rows) -> {
+          if (comm.rank() == 1) {
+            ExceptionUtils.rethrow(new NonLocalReturnControl<>(new Object(), 0));
+          }
+          return Ranks.reduceForEver(comm);
+        },
+        "failed in rank 1" + PLACE + ": scala.runtime.NonLocalReturnControl");
+    Ranks.awaitNoneKept(CLUSTER.numbers(8, 8));
   }
 
   @Test

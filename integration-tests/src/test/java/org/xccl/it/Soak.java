@@ -28,8 +28,9 @@ import org.xccl.job.XcclJobException;
 import scala.Tuple2;
 
 /**
- * Runs many jobs on two executors, first clean ones and then ones that are harmed at a random
- * moment, and prints what came of them as JSON lines. It exits with 1 on a hang or a wrong result.
+ * Runs many jobs over random lineages on two executors, first clean ones and then ones that are
+ * harmed at a random moment, and prints what came of them as JSON lines. It exits with 1 on a hang
+ * or a wrong result.
  *
  * <p>Arguments: the number of clean jobs, the number of harmed ones, and a seed.
  */
@@ -69,14 +70,15 @@ final class Soak {
   }
 
   /** Half of the jobs make their own communicator, and half use TCP. */
-  private XcclJob<Integer> job() {
+  private XcclJob<long[]> job(RandomLineage input) {
     cluster.session().conf().set("spark.xccl.keepAlive", random.nextBoolean() ? "0" : "60s");
     cluster.session().conf().set("spark.xccl.sharedMemory", random.nextBoolean());
-    return SparkXccl.over(cluster.numbers(1000, 1 + random.nextInt(6)), cluster.session()).ranks(2);
+    XcclJob<long[]> job = SparkXccl.over(input.rows(), cluster.session()).ranks(2);
+    return random.nextBoolean() ? job.evenShares() : job;
   }
 
   /** Leaves a buffer and a stream open, for the end of the lease to free. */
-  private static RankFunction<Integer, Boolean> sums(int pauseMillis) {
+  private static RankFunction<long[], Boolean> sums(int pauseMillis) {
     return (comm, rows) -> {
       XcclBuffer buffer = comm.allocate(ElementType.INT64, 50_000);
       XcclStream stream = comm.newStream();
@@ -90,7 +92,7 @@ final class Soak {
         stream.synchronize();
         XcclBuffer.of(values).copyFrom(buffer);
         right &=
-            Ranks.total(comm, rows) == 499_500
+            RandomLineage.isWhole(comm, rows)
                 && IntStream.range(0, values.length).allMatch(i -> values[i] == 2 * (base + i) + 1);
         Thread.sleep(pauseMillis);
       }
@@ -100,7 +102,9 @@ final class Soak {
 
   private void clean(int jobs) {
     for (int done = 1; done <= jobs; done++) {
-      assertThat(job().run(sums(0))).containsExactly(true, true);
+      try (RandomLineage input = new RandomLineage(cluster, random)) {
+        assertThat(job(input).run(sums(0))).as("%s", input).containsExactly(true, true);
+      }
       if (done % Math.max(1, jobs / 5) == 0) {
         SparkXccl.releaseCommunicators(cluster.context().sc());
         Map<String, Long> driver = holdings();
@@ -140,18 +144,22 @@ final class Soak {
     Map<String, Integer> outcomes = new TreeMap<>();
     Map<Harm, Long> slowestFailures = new TreeMap<>();
     for (int done = 0; done < jobs; done++) {
-      List<Long> pids = job().run((comm, rows) -> Ranks.pid());
+      List<Long> pids =
+          SparkXccl.over(cluster.context().emptyRDD()).ranks(2).run((comm, rows) -> Ranks.pid());
+      RandomLineage input = new RandomLineage(cluster, random);
       Harm harm = Harm.values()[random.nextInt(Harm.values().length)];
       int attempts = 1 + random.nextInt(2);
-      XcclJob<Integer> job =
-          job().timeout(TIMEOUT).startTimeout(Duration.ofSeconds(30)).maxAttempts(attempts);
+      XcclJob<long[]> job =
+          job(input).timeout(TIMEOUT).startTimeout(Duration.ofSeconds(30)).maxAttempts(attempts);
       CompletableFuture<List<Boolean>> result = Ranks.inBackground(() -> job.run(sums(5)));
       CompletableFuture<Long> ended = result.handle((value, failure) -> System.nanoTime());
       Ranks.pause(random.nextInt(300));
       long start = System.nanoTime();
       inflict(harm, pids.get(random.nextInt(2)));
       try {
-        assertThat(result.orTimeout(2, TimeUnit.MINUTES).join()).containsExactly(true, true);
+        assertThat(result.orTimeout(2, TimeUnit.MINUTES).join())
+            .as("%s", input)
+            .containsExactly(true, true);
         outcomes.merge(harm + ", right result", 1, Integer::sum);
       } catch (CompletionException e) {
         assertThat(e.getCause()).as("after %s", harm).isInstanceOf(XcclJobException.class);
@@ -166,6 +174,8 @@ final class Soak {
             Integer::sum);
         slowestFailures.merge(
             harm, attempts == 1 ? (ended.join() - start) / 1_000_000 : 0, Math::max);
+      } finally {
+        input.close();
       }
     }
     print(

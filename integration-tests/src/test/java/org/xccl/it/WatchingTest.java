@@ -53,8 +53,8 @@ final class WatchingTest {
               @Override
               public void onTaskEnd(SparkListenerTaskEnd task) {
                 Map<String, Object> figures = new HashMap<>();
-                ScalaBridge.<AccumulableInfo>callForSeq(
-                        task.taskInfo(), "accumulables", new Class<?>[0])
+                ScalaBridge.<AccumulableInfo>toList(
+                        ScalaBridge.call(task.taskInfo(), "accumulables"))
                     .forEach(each -> figures.put(each.name().get(), each.update().get()));
                 ranks.put(figures.getOrDefault("xccl rank", "none"), figures);
               }

@@ -110,15 +110,23 @@ final class Cluster {
 
   /** Polls until the condition holds, and returns false if it does not in time. */
   boolean await(BooleanSupplier condition, Duration limit) {
-    for (long start = System.nanoTime(); !condition.getAsBoolean(); ) {
-      if (context.isStopped() || Thread.currentThread().isInterrupted()) {
-        throw new XcclJobException("The job was stopped while it waited for executors.");
-      }
-      if (System.nanoTime() - start > TimeUnit.NANOSECONDS.convert(limit)) {
-        return false;
-      }
-      LockSupport.parkNanos(10_000_000);
+    if (condition.getAsBoolean()) {
+      return true;
     }
-    return true;
+    try (PlaceholderJob placeholder = new PlaceholderJob(context)) {
+      for (long start = System.nanoTime(); !condition.getAsBoolean(); ) {
+        if (context.isStopped()
+            || Thread.currentThread().isInterrupted()
+            || placeholder.wasCancelled()) {
+          throw new XcclJobException("The job was cancelled while it waited for executors.");
+        }
+        if (System.nanoTime() - start > TimeUnit.NANOSECONDS.convert(limit)) {
+          return false;
+        }
+        LockSupport.parkNanos(10_000_000);
+      }
+      placeholder.finish();
+      return true;
+    }
   }
 }

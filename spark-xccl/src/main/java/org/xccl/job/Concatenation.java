@@ -18,7 +18,7 @@ final class Concatenation {
   }
 
   private static byte[] send(Rank<double[]> rank) {
-    Share<double[]> share = rank.rows();
+    RankInput<double[]> share = rank.rows();
     ByteBuffer own = ByteBuffer.allocate(share.partitions().size() * (Integer.BYTES + Long.BYTES));
     share
         .partitions()
@@ -47,7 +47,7 @@ final class Concatenation {
     return result.rest();
   }
 
-  private static long lengthOf(Share<double[]> share, int partition) {
+  private static long lengthOf(RankInput<double[]> share, int partition) {
     long length = 0;
     Iterator<double[]> rows = share.rowsOf(partition);
     for (long row = 0; rows.hasNext(); row++) {

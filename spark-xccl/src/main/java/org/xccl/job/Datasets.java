@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Set;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.ml.linalg.SQLDataTypes;
+import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -13,6 +14,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 import org.xccl.ReduceOp;
+import org.xccl.job.internals.DatasetRows;
 import org.xccl.job.internals.ScalaBridge;
 
 /** The part of the job layer that needs Spark SQL, which an application on Spark core may lack. */
@@ -20,13 +22,27 @@ final class Datasets {
   private Datasets() {}
 
   static <T> XcclJob<T> jobOver(Dataset<T> data) {
-    return jobOver(data.toJavaRDD(), data.sparkSession());
+    SparkSession session = data.sparkSession();
+    return new XcclJob<>(
+        session.sparkContext(), data::toJavaRDD, () -> sourceOf(data), settingsOf(session));
   }
 
   static <T> XcclJob<T> jobOver(JavaRDD<T> data, SparkSession session) {
-    return new XcclJob<>(
-        data,
-        Settings.of(session.sparkContext().getConf(), ScalaBridge.toMap(session.conf().getAll())));
+    return new XcclJob<>(data, settingsOf(session));
+  }
+
+  private static Settings settingsOf(SparkSession session) {
+    return Settings.of(
+        session.sparkContext().getConf(), ScalaBridge.toMap(session.conf().getAll()));
+  }
+
+  /** Ranks read a cached Dataset's own batches, and decode them in each epoch. */
+  private static <T> InputSource<T> sourceOf(Dataset<T> data) {
+    return DatasetRows.cacheOf(data)
+        .map(
+            cache ->
+                new InputSource<>(cache.rows(), false, cache.batches(), cache.decoder()::decode))
+        .orElseGet(() -> InputSource.of(DatasetRows.distinctObjects(data), false));
   }
 
   static double[] allReduce(Dataset<?> frame, String column, ReduceOp op) {
@@ -35,12 +51,19 @@ final class Datasets {
     Dataset<Row> selected =
         frame.select(columns.contains(column) ? "`" + column.replace("`", "``") + "`" : column);
     DataType type = selected.schema().fields()[0].dataType();
-    VectorFold.Reader<Row> reader;
+    VectorFold.Adder<Row> adder;
     if (type instanceof ArrayType array
         && Set.of(DataTypes.DoubleType, DataTypes.FloatType).contains(array.elementType())) {
-      reader = row -> row.isNullAt(0) ? null : toDoubles(row.getList(0));
+      adder =
+          (partial, row, partition) ->
+              partial.add(
+                  toDoubles(VectorFold.present(row.isNullAt(0) ? null : row.getList(0))),
+                  1,
+                  partition);
     } else if (type.equals(SQLDataTypes.VectorType())) {
-      reader = row -> row.isNullAt(0) ? null : row.<Vector>getAs(0).toArray();
+      adder =
+          (partial, row, partition) ->
+              addVector(partial, VectorFold.present(row.getAs(0)), partition);
     } else {
       throw new IllegalArgumentException(
           "The column "
@@ -49,7 +72,15 @@ final class Datasets {
               + type.catalogString()
               + ", but must be an org.apache.spark.ml Vector, array<double> or array<float>.");
     }
-    return jobOver(selected).allReduce(new VectorFold<>(op, reader));
+    return jobOver(selected).allReduce(new VectorFold<>(op, adder));
+  }
+
+  private static void addVector(Partial partial, Vector vector, int partition) {
+    if (vector instanceof SparseVector sparse) {
+      partial.addSparse(sparse.size(), sparse.indices(), sparse.values(), partition);
+    } else {
+      partial.add(vector.toArray(), 1, partition);
+    }
   }
 
   private static double[] toDoubles(List<@Nullable Number> numbers) {

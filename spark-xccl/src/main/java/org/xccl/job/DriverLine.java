@@ -1,43 +1,124 @@
 package org.xccl.job;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.xccl.job.internals.Mailbox;
+import org.xccl.mesh.Daemons;
+import org.xccl.mesh.Waits;
 
 /** A task's way to send {@link Event}s. */
 final class DriverLine {
   /** Results below this cannot add up to anything that troubles a driver. */
   private static final long SMALL_RESULT_BYTES = 4 << 10;
 
+  /** After sending this much, a task waits until the driver has room for more. */
+  private static final long WINDOW_BYTES = 1 << 20;
+
+  /** A message costs the driver far more than a report in it, so reports travel in batches. */
+  private static final int REPORTS_IN_A_BATCH = 1000;
+
+  private static final Executor AFTER_BATCHING_DELAY =
+      CompletableFuture.delayedExecutor(
+          10, TimeUnit.MILLISECONDS, work -> Daemons.start("report", work));
+
   private final Mailbox.Sender sender;
   private final long resultLimit;
-  private volatile boolean reported;
+  private final BooleanSupplier cancelled;
+  private final List<Progress> reports = new ArrayList<>();
+  private boolean batchIsScheduled;
+  private long unconfirmedBytes;
+  private boolean mustFlush;
 
-  DriverLine(String mailbox, long resultLimit) {
+  DriverLine(String mailbox, long resultLimit, BooleanSupplier cancelled) {
     this.sender = new Mailbox.Sender(mailbox);
     this.resultLimit = resultLimit;
+    this.cancelled = cancelled;
   }
 
-  void tell(Event event) {
-    sender.send(event.toBytes());
+  synchronized void tell(Event event) {
+    if (unconfirmedBytes >= WINDOW_BYTES) {
+      unconfirmedBytes = 0;
+      Waits.until(() -> cancelled.getAsBoolean() || ask(new Event.HasRoom()), Waits.FOREVER);
+    }
+    send(event);
+  }
+
+  private void send(Event event) {
+    byte[] bytes = event.toBytes();
+    unconfirmedBytes += bytes.length;
+    sender.send(bytes);
+  }
+
+  boolean ask(Event event) {
+    return sender.ask(event.toBytes());
   }
 
   /** Sends something that the driver must have before the job ends. */
-  void deliver(Event event) {
-    reported = true;
+  synchronized void deliver(Event event) {
+    mustFlush = true;
     tell(event);
   }
 
-  /** Waits until the driver has every report, since the job may end as soon as this task does. */
-  void flush() {
-    if (reported) {
-      sender.ask(new Event.Sending(0).toBytes());
+  /** The first report after a pause leaves at once, and those that follow it in batches. */
+  synchronized void report(Progress progress) {
+    reports.add(progress);
+    if (!batchIsScheduled || reports.size() == REPORTS_IN_A_BATCH) {
+      deliver(takeReports());
+    }
+    if (!batchIsScheduled) {
+      batchIsScheduled = true;
+      AFTER_BATCHING_DELAY.execute(this::sendBatch);
     }
   }
 
-  /** Waits until the driver has the failure, so that it comes before any that it causes. */
-  void fail(Event.Failed failure) {
+  /** Goes on for as long as there are reports. */
+  private synchronized void sendBatch() {
+    batchIsScheduled = !reports.isEmpty();
+    if (batchIsScheduled) {
+      try {
+        deliver(takeReports());
+      } catch (Exception ignored) {
+        // The driver has given up on this attempt, and is about to kill the task.
+      }
+      AFTER_BATCHING_DELAY.execute(this::sendBatch);
+    }
+  }
+
+  private Event takeReports() {
+    Event batch = new Event.Reported(List.copyOf(reports));
+    reports.clear();
+    return batch;
+  }
+
+  private synchronized void sendReports() {
+    if (!reports.isEmpty()) {
+      send(takeReports());
+    }
+  }
+
+  /** Waits until the driver has every report, since the job may end as soon as this task does. */
+  synchronized void flush() {
+    sendReports();
+    if (mustFlush) {
+      ask(new Event.Sending(0));
+    }
+  }
+
+  /**
+   * Waits until the driver has the failure, so that it comes before any that it causes.
+   *
+   * @param sendFirst sends what the driver should have before it
+   */
+  void fail(Event.Failed failure, Runnable sendFirst) {
     boolean interrupted = Thread.interrupted();
     try {
-      sender.ask(failure.toBytes());
+      sendFirst.run();
+      sendReports();
+      ask(failure);
     } catch (Exception ignored) {
       // The driver has already given up on this attempt.
     } finally {
@@ -56,7 +137,7 @@ final class DriverLine {
 
   /** Throws if the driver could not take this much on top of the other ranks' results. */
   void reserve(long bytes) {
-    if (bytes > SMALL_RESULT_BYTES && !sender.ask(new Event.Sending(bytes).toBytes())) {
+    if (bytes > SMALL_RESULT_BYTES && !ask(new Event.Sending(bytes))) {
       throw tooLarge("What the ranks return together");
     }
   }

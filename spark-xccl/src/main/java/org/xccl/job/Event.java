@@ -14,6 +14,7 @@ import org.xccl.XcclException;
 import org.xccl.XcclMismatchException;
 import org.xccl.XcclPeerLostException;
 import org.xccl.XcclTimeoutException;
+import org.xccl.job.internals.Scheduler;
 
 /** What a task tells the driver while it runs. */
 sealed interface Event extends Serializable {
@@ -23,12 +24,22 @@ sealed interface Event extends Serializable {
   /** The task has met the others, and knows its rank. */
   record Seated(int task, int rank, String executor, String name) implements Event {}
 
-  /** From rank 0: the communicator has formed. */
-  record Joined(String transport, boolean reused) implements Event {}
+  /** Rank 0 asks this before any function starts, so the driver knows for sure if none has. */
+  record MayStart() implements Event {}
+
+  /**
+   * From rank 0: the functions have started.
+   *
+   * @param shareSizes how many rows each rank has
+   */
+  record Started(String transport, boolean reused, List<Long> shareSizes) implements Event {}
+
+  /** Asks whether the driver has caught up with the messages so far. */
+  record HasRoom() implements Event {}
 
   record Traced(int rank, List<Timeline.Span> spans) implements Event {}
 
-  record Reported(Progress progress) implements Event {}
+  record Reported(List<Progress> batch) implements Event {}
 
   /** For whoever started the job: a state to go on from, or a piece of the result. */
   @SuppressWarnings("ArrayRecordComponent") // never compared
@@ -42,10 +53,15 @@ sealed interface Event extends Serializable {
    *
    * @param secondhand whether it only saw the communicator being aborted, for a reason that lies
    *     elsewhere
+   * @param dyingExecutor the task's executor, if Spark ends it for this failure; otherwise empty
    * @param cause the exception in Java's serial form, which the driver may be unable to read
    */
   record Failed(
-      String message, XcclJobException.Outlook outlook, boolean secondhand, List<byte[]> cause)
+      String message,
+      XcclJobException.Outlook outlook,
+      boolean secondhand,
+      String dyingExecutor,
+      List<byte[]> cause)
       implements Event {
     static Failed of(String name, Throwable thrown) {
       List<Throwable> chain = ExceptionUtils.getThrowableList(thrown);
@@ -71,6 +87,7 @@ sealed interface Event extends Serializable {
           message,
           outlook,
           chain.stream().anyMatch(XcclAbortedException.class::isInstance),
+          Scheduler.endsExecutor(thrown) ? SparkEnv.get().executorId() : "",
           serialized(thrown));
     }
 

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.xccl.Backend;
 import org.xccl.CommunicatorOptions;
 import org.xccl.UniqueId;
+import org.xccl.job.internals.Tasks;
 
 /** What a task needs to meet the others and join their communicator. */
 record Joining(
@@ -134,7 +135,7 @@ record Joining(
     return CommunicatorOptions.defaults()
         .withTimeout(timeout)
         .withStartTimeout(startTimeout)
-        .withCancellation(task::isInterrupted);
+        .withCancellation(Tasks.cancellation(task));
   }
 
   private CommunicatorOptions addressed(CommunicatorOptions limits) throws IOException {

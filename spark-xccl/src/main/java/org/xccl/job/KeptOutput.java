@@ -9,41 +9,49 @@ import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
-import org.xccl.XcclException;
 import org.xccl.job.internals.Blocks;
+import org.xccl.job.internals.OutputRdd;
 import org.xccl.job.internals.ScalaBridge;
 
 /**
  * The result of {@link XcclJob#mapPartitions}. Each rank stores its rows as one cached partition of
  * an ordinary RDD, so later actions find them there and know nothing of the barrier stage.
  */
-final class KeptOutput<R> {
+final class KeptOutput {
   private final JavaSparkContext context;
-  private @Nullable JavaRDD<R> holder;
+  private @Nullable JavaRDD<?> owner;
 
   private KeptOutput(JavaSparkContext context) {
     this.context = context;
   }
 
+  /** With {@code copiesRows}, the function may refill one object for all that it yields. */
   static <T, R> JavaRDD<R> of(
-      JobRunner<T> runner, SparkContext context, RankFunction<T, Iterator<R>> function) {
-    KeptOutput<R> output = new KeptOutput<>(JavaSparkContext.fromSparkContext(context));
+      JobRunner<T> runner,
+      SparkContext context,
+      RankFunction<T, Iterator<R>> function,
+      boolean copiesRows) {
+    KeptOutput output = new KeptOutput(JavaSparkContext.fromSparkContext(context));
     try {
-      runner.runUsers(ranks -> store(output.renew(ranks), function));
+      runner.runUsers(ranks -> store(output.renew(ranks), function, copiesRows));
     } catch (RuntimeException e) {
       output.discard();
       throw e;
     }
-    // A child, so that the user may cache and unpersist it without touching the only copy.
-    return requireNonNull(output.holder).map(row -> row);
+    return new OutputRdd<R>(requireNonNull(output.owner).rdd()).toJavaRDD();
   }
 
-  private static <T, R> Rank.Body<T> store(int rdd, RankFunction<T, Iterator<R>> function) {
+  private static <T, R> Rank.Body<T> store(
+      int rdd, RankFunction<T, Iterator<R>> function, boolean copiesRows) {
     return rank -> {
       Iterator<R> rows =
           Checks.notNull(
               function.call(rank.comm(), rank.rows()), "The iterator that the function returned");
-      Blocks.write(rdd, rank.comm().rank(), rows, ScalaBridge.anyTag(), true);
+      Blocks.write(
+          new Blocks.Id(rdd, rank.comm().rank()),
+          copiesRows ? new RowCopier<>(rows) : rows,
+          ScalaBridge.anyTag(),
+          true);
       return new byte[0];
     };
   }
@@ -51,25 +59,15 @@ final class KeptOutput<R> {
   /** Each attempt gets its own RDD, so that nothing of a failed one is ever read. */
   private int renew(int ranks) {
     discard();
-    holder =
+    owner =
         context
             .parallelize(Collections.nCopies(ranks, 0), ranks)
-            .mapPartitionsWithIndex(KeptOutput::<R>lost, false)
             .setName("xccl output")
             .persist(StorageLevel.MEMORY_AND_DISK());
-    return holder.id();
+    return owner.id();
   }
 
   private void discard() {
-    Blocks.unpersist(holder);
-  }
-
-  @SuppressWarnings("DoNotCallSuggester")
-  private static <R> Iterator<R> lost(int rank, Iterator<Integer> unused) {
-    throw new XcclException(
-        "The output of rank "
-            + rank
-            + " is gone: its executor was lost, or it was unpersisted. It cannot be recomputed"
-            + " without the other ranks, so run mapPartitions again.");
+    Blocks.unpersist(owner);
   }
 }

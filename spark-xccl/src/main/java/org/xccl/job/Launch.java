@@ -3,29 +3,28 @@ package org.xccl.job;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.apache.spark.ExecutorLostFailure;
 import org.apache.spark.SparkContext;
+import org.apache.spark.TaskFailedReason;
 import org.apache.spark.api.java.JavaFutureAction;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.api.java.function.Function0;
+import org.apache.spark.scheduler.BarrierJobSlotsNumberCheckFailed;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,7 +32,9 @@ import org.xccl.job.internals.FastAllGather;
 import org.xccl.job.internals.Mailbox;
 import org.xccl.job.internals.ScalaBridge;
 import org.xccl.job.internals.Scheduler;
+import org.xccl.job.internals.SchedulerEvents;
 import org.xccl.mesh.Durations;
+import org.xccl.mesh.Waits;
 import scala.Tuple2;
 
 /**
@@ -45,17 +46,16 @@ final class Launch {
   /** How long a failure that is only an effect waits for its cause to be reported. */
   private static final long CAUSE_NANOS = 300_000_000;
 
-  /** Launches whose tasks hold slots. Time spent queued behind them is not counted as starting. */
-  private static final AtomicInteger RUNNING = new AtomicInteger();
+  /** How long an executor gets to exit after a fatal error. */
+  private static final Duration EXIT_TIME = Duration.ofSeconds(30);
 
   private final String name;
   private final SparkContext context;
   private final Placement placement;
   private final Settings settings;
   private final Consumer<byte[]> onPosted;
-  private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
-  private final AtomicLong resultBytes = new AtomicLong();
-  private final long resultLimit;
+  private final Consumer<List<Long>> onShares;
+  private final EventQueue events;
   private final Set<Integer> arrived = new HashSet<>();
   private final List<Event.Seated> seats = new ArrayList<>();
   private Event.@Nullable Failed effect;
@@ -67,13 +67,15 @@ final class Launch {
       SparkContext context,
       Placement placement,
       Settings settings,
-      Consumer<byte[]> onPosted) {
+      Consumer<byte[]> onPosted,
+      Consumer<List<Long>> onShares) {
     this.onPosted = onPosted;
+    this.onShares = onShares;
     this.name = name;
     this.context = context;
     this.placement = placement;
     this.settings = settings;
-    this.resultLimit = Results.limit(context.getConf());
+    this.events = new EventQueue(Results.limit(context.getConf()));
   }
 
   /** Returns each rank's bytes, in rank order. */
@@ -83,15 +85,20 @@ final class Launch {
       FastAllGather.makeTimerDaemon();
     }
     timeline =
-        settings.get(Setting.TIMELINE).map(folder -> new Timeline(context, folder)).orElse(null);
+        settings
+            .get(Setting.TIMELINE)
+            .map(folder -> new Timeline(context, settings.hadoop(context), folder))
+            .orElse(null);
     try (Timeline unused = timeline;
-        Mailbox mailbox = new Mailbox(context, this::receive)) {
+        JobQueue.Turn turn = JobQueue.awaitBarrierTurn(context);
+        SchedulerEvents scheduler = SchedulerEvents.record(context);
+        Mailbox mailbox = new Mailbox(context, events::receive)) {
       JavaFutureAction<List<Tuple2<Integer, byte[]>>> job = submit(task.apply(mailbox.name()));
       try {
-        watch(job);
+        watch(job, turn);
         return job.get().stream().sorted(Comparator.comparing(Tuple2::_1)).map(Tuple2::_2).toList();
       } catch (ExecutionException e) {
-        throw explain(job, e.getCause() != null ? e.getCause() : e);
+        throw explain(job, scheduler, e.getCause() != null ? e.getCause() : e);
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
         throw new XcclJobException(
@@ -100,9 +107,6 @@ final class Launch {
             XcclJobException.Outlook.HOPELESS);
       } finally {
         job.cancel(true);
-        if (!arrived.isEmpty()) {
-          RUNNING.decrementAndGet();
-        }
       }
     }
   }
@@ -130,25 +134,21 @@ final class Launch {
     }
   }
 
-  /** Runs on Spark's RPC threads. */
-  private boolean receive(byte[] message) {
-    Event event = Event.fromBytes(message);
-    return event instanceof Event.Sending sending
-        ? resultBytes.addAndGet(sending.bytes()) <= resultLimit
-        : events.add(event);
-  }
-
-  private void watch(JavaFutureAction<?> job) throws InterruptedException {
+  private void watch(JavaFutureAction<?> job, JobQueue.Turn turn) throws InterruptedException {
     long starting = 0;
     for (long last = System.nanoTime(); !job.isDone() || !events.isEmpty(); ) {
-      Event event =
-          events.poll(Math.min(500_000 + starting / 100, 5_000_000), TimeUnit.NANOSECONDS);
+      Event event = events.poll(Math.min(500_000 + starting / 100, 5_000_000));
       boolean wasQueued = arrived.isEmpty();
       if (event != null) {
         handle(event);
       }
       long now = System.nanoTime();
-      starting = wasQueued && (RUNNING.get() > 0 || !arrived.isEmpty()) ? 0 : starting + now - last;
+      if (wasQueued && !arrived.isEmpty()) {
+        turn.started();
+        starting = 0; // meeting has the whole deadline to itself
+      } else if (!wasQueued || !turn.isBehindOwnJobs()) {
+        starting += now - last;
+      }
       last = now;
       if (arrived.size() < placement.ranks()
           && starting > TimeUnit.NANOSECONDS.convert(settings.startTimeout())
@@ -163,9 +163,6 @@ final class Launch {
 
   private void handle(Event event) {
     if (event instanceof Event.Arrived task) {
-      if (arrived.isEmpty()) {
-        RUNNING.incrementAndGet();
-      }
       arrived.add(task.task());
     } else if (event instanceof Event.Seated seat) {
       seats.add(seat);
@@ -174,20 +171,22 @@ final class Launch {
       }
     } else if (event instanceof Event.Traced traced) {
       requireNonNull(timeline).add(traced.rank(), traced.spans());
-    } else if (event instanceof Event.Joined joined) {
+    } else if (event instanceof Event.Started started) {
+      onShares.accept(started.shareSizes());
       LOG.info(
           "xccl {}: backend {}, {} ranks, transport {}, {} communicator",
           name,
           placement.backend(),
           placement.ranks(),
-          joined.transport(),
-          joined.reused() ? "reused" : "new");
+          started.transport(),
+          started.reused() ? "reused" : "new");
     } else if (event instanceof Event.Reported report) {
-      settings.listener().accept(report.progress());
+      report.batch().forEach(settings.listener());
     } else if (event instanceof Event.Posted posted) {
       onPosted.accept(posted.bytes());
     } else if (event instanceof Event.Failed failed) {
       if (!failed.secondhand()) {
+        awaitExit(failed.dyingExecutor());
         throw failed.toException();
       } else if (effect == null) {
         effect = failed;
@@ -196,38 +195,54 @@ final class Launch {
     }
   }
 
-  /** Spark failed the stage before any rank gave a cause of its own. */
-  private XcclJobException explain(JavaFutureAction<?> job, Throwable sparks) {
-    String text = String.valueOf(sparks.getMessage());
-    Matcher loss = Pattern.compile("ExecutorLostFailure \\(executor (\\S+) .*").matcher(text);
-    if (loss.find()) {
-      String who =
-          seats.stream()
-              .filter(seat -> seat.executor().equals(loss.group(1)))
-              .map(Event.Seated::name)
-              .collect(joining(" and "));
-      if (who.isEmpty()) {
-        String executor = "executor " + loss.group(1);
-        who =
-            places(job).entrySet().stream()
-                    .filter(place -> place.getValue().startsWith(executor + ","))
-                    .map(place -> "task " + place.getKey() + " (" + place.getValue() + ")")
-                    .findFirst()
-                    .orElse(executor)
-                + " before it had a rank";
-      }
-      return new XcclJobException(
-          "Lost " + who + ": " + loss.group(), sparks, XcclJobException.Outlook.LOST);
+  /** The next job must not start on an executor that is about to exit. */
+  private void awaitExit(String executor) {
+    if (!executor.isEmpty() && !context.isLocal()) {
+      Waits.until(
+          () -> context.isStopped() || !Scheduler.executors(context).contains(executor), EXIT_TIME);
     }
-    if (effect != null && !text.contains("cancelled")) {
+  }
+
+  /** Spark failed the stage before any rank gave a cause of its own. */
+  private XcclJobException explain(
+      JavaFutureAction<?> job, SchedulerEvents scheduler, Throwable sparks) {
+    XcclJobException.Outlook afterLoss =
+        events.preventStart()
+            ? XcclJobException.Outlook.NOT_STARTED
+            : XcclJobException.Outlook.LOST;
+    Optional<TaskFailedReason> failure = scheduler.firstFailure();
+    if (failure.orElse(null) instanceof ExecutorLostFailure loss) {
+      return new XcclJobException(
+          "Lost " + ranksIn(job, loss.execId()) + ": " + loss.toErrorString(), sparks, afterLoss);
+    }
+    if (effect != null && failure.isPresent()) {
       return effect.toException();
     }
     boolean lost =
-        text.contains("TaskResultLost") || text.contains("BarrierJobSlotsNumberCheckFailed");
+        failure.filter(SchedulerEvents::isLoss).isPresent()
+            || sparks instanceof BarrierJobSlotsNumberCheckFailed;
     return new XcclJobException(
-        "Spark ended the job: " + text,
+        "Spark ended the job: " + sparks.getMessage(),
         sparks,
-        lost ? XcclJobException.Outlook.LOST : XcclJobException.Outlook.HOPELESS);
+        lost ? afterLoss : XcclJobException.Outlook.HOPELESS);
+  }
+
+  private String ranksIn(JavaFutureAction<?> job, String executorId) {
+    String ranks =
+        seats.stream()
+            .filter(seat -> seat.executor().equals(executorId))
+            .map(Event.Seated::name)
+            .collect(joining(" and "));
+    if (!ranks.isEmpty()) {
+      return ranks;
+    }
+    String executor = "executor " + executorId;
+    return places(job).entrySet().stream()
+            .filter(place -> place.getValue().startsWith(executor + ","))
+            .map(place -> "task " + place.getKey() + " (" + place.getValue() + ")")
+            .findFirst()
+            .orElse(executor)
+        + " before it had a rank";
   }
 
   private Map<Integer, String> places(JavaFutureAction<?> job) {

@@ -1,6 +1,7 @@
 package org.xccl.job;
 
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.xccl.ReduceOp;
 
@@ -12,6 +13,12 @@ final class Partial {
 
   /** The partition that gave the values their length. */
   private int firstPartition;
+
+  /**
+   * The elements that every sparse vector so far has stored; null before the first. The others have
+   * been combined with a zero, and under no operation does a second zero change anything.
+   */
+  private int @Nullable [] withoutZero;
 
   Partial(ReduceOp op) {
     this.op = op;
@@ -34,27 +41,66 @@ final class Partial {
       firstPartition = partition;
       return;
     }
-    if (vector.length != into.length) {
+    checkLength(vector.length, into);
+    if (op == ReduceOp.SUM || op == ReduceOp.AVG) {
+      for (int i = 0; i < into.length; i++) {
+        into[i] += vector[i];
+      }
+    } else {
+      Arrays.setAll(into, i -> combine(into[i], vector[i]));
+    }
+  }
+
+  /** Folds in one sparse vector, in time that follows its stored elements. Its indices rise. */
+  void addSparse(int length, int[] indices, double[] elements, int partition) {
+    double[] into = values;
+    rows++;
+    if (into == null) {
+      into = new double[length];
+      for (int i = 0; i < indices.length; i++) {
+        into[indices[i]] = elements[i];
+      }
+      values = into;
+      firstPartition = partition;
+      withoutZero = indices;
+      return;
+    }
+    checkLength(length, into);
+    for (int i = 0; i < indices.length; i++) {
+      into[indices[i]] = combine(into[indices[i]], elements[i]);
+    }
+    int[] waiting = withoutZero != null ? withoutZero : IntStream.range(0, length).toArray();
+    int[] stillWaiting = new int[Math.min(waiting.length, indices.length)];
+    int count = 0;
+    for (int index : waiting) {
+      if (Arrays.binarySearch(indices, index) >= 0) {
+        stillWaiting[count++] = index;
+      } else {
+        into[index] = combine(into[index], 0);
+      }
+    }
+    withoutZero = Arrays.copyOf(stillWaiting, count);
+  }
+
+  private void checkLength(int length, double[] into) {
+    if (length != into.length) {
       throw new VectorFold.BadRow(
           "has "
-              + vector.length
+              + length
               + " elements, but the first in partition "
               + firstPartition
               + " has "
               + into.length);
     }
-    switch (op) {
-      case SUM, AVG -> {
-        for (int i = 0; i < into.length; i++) {
-          into[i] += vector[i];
-        }
-      }
-      case PRODUCT -> Arrays.setAll(into, i -> into[i] * vector[i]);
-      case MAX ->
-          Arrays.setAll(into, i -> ignoringNaN(into[i], vector[i], Math.max(into[i], vector[i])));
-      case MIN ->
-          Arrays.setAll(into, i -> ignoringNaN(into[i], vector[i], Math.min(into[i], vector[i])));
-    }
+  }
+
+  private double combine(double a, double b) {
+    return switch (op) {
+      case SUM, AVG -> a + b;
+      case PRODUCT -> a * b;
+      case MAX -> ignoringNaN(a, b, Math.max(a, b));
+      case MIN -> ignoringNaN(a, b, Math.min(a, b));
+    };
   }
 
   private static double ignoringNaN(double a, double b, double extreme) {

@@ -1,53 +1,42 @@
 package org.xccl.job;
 
-import java.io.Serializable;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.api.java.function.Function0;
 import org.jspecify.annotations.Nullable;
 import org.xccl.Communicator;
+import org.xccl.job.internals.Tasks;
 import scala.Tuple2;
-import scala.reflect.ClassTag;
 
 /** What one task of the barrier stage does, from the rendezvous to its rank and result. */
 record RankTask<T>(
     Joining joining,
-    Input<T> input,
-    @Nullable Checkpoints checkpoints,
+    InputPlan<T> input,
+    @Nullable RestorePoint restorePoint,
     Rank.Body<T> body,
     int attempt,
     Meters meters,
     String mailbox,
     long resultLimit)
     implements Function0<Tuple2<Integer, byte[]>> {
-  /**
-   * The stored input.
-   *
-   * @param spareRdd an unused id under which ranks may keep copies of remote blocks
-   * @param even whether even shares matter more than reading every block where it lies
-   */
-  record Input<T>(
-      List<StoredInput.Block> blocks, Map<Integer, ClassTag<T>> tags, int spareRdd, boolean even)
-      implements Serializable {}
 
   @Override
   public Tuple2<Integer, byte[]> call() throws Exception {
     BarrierTaskContext task = BarrierTaskContext.get();
-    DriverLine driver = new DriverLine(mailbox, resultLimit);
+    DriverLine driver = new DriverLine(mailbox, resultLimit, Tasks.cancellation(task));
     Rendezvous rendezvous = new Rendezvous(joining, task);
     Meters.Reader meter = meters.newReader(driver);
     Seat own = Seat.own();
     String name = "task " + task.partitionId() + " (" + own + ")";
-    try (Share<T> share = new Share<>(task)) {
+    try (InputLoader<T> loader = new InputLoader<>(task, input)) {
       List<Seat> seats = rendezvous.meet(driver);
-      Deal natural = deal(seats.stream().map(Seat::executor).toList());
-      Optional<Deal> kept =
+      PartitionAssignment natural = input.assign(seats.stream().map(Seat::executor).toList());
+      Optional<PartitionAssignment> kept =
           Seat.keptOrder(seats).flatMap(order -> inKeptOrder(natural, order, seats));
-      Deal deal = kept.orElse(natural);
-      int rank = deal.tasks().indexOf(task.partitionId());
+      PartitionAssignment assignment = kept.orElse(natural);
+      int rank = assignment.tasks().indexOf(task.partitionId());
       name = "rank " + rank + " (" + own + ")";
       driver.tell(new Event.Seated(task.partitionId(), rank, own.executor(), name));
       meter.seat(rank);
@@ -56,63 +45,86 @@ record RankTask<T>(
       }
       // No function starts until every rank has its rows, so a failure up to there is free to
       // retry.
-      share.take(deal.shares().get(rank), input.tags, input.spareRdd);
+      RankInput<T> rows =
+          loader.load(
+              assignment,
+              assignment.tasks().stream().map(each -> seats.get(each).executor()).toList(),
+              rank,
+              rendezvous::runTogether);
+      RankCheckpoints checkpoints =
+          restorePoint == null
+              ? null
+              : openCheckpoints(restorePoint, rendezvous, loader, rows, assignment);
+      if (rank == 0 && !driver.ask(new Event.MayStart())) {
+        throw new XcclJobException("The driver has given up on this attempt.");
+      }
       Communicator comm = rendezvous.lend(meter);
       if (rank == 0) {
-        driver.tell(new Event.Joined(comm.transport(), kept.isPresent()));
+        driver.tell(new Event.Started(comm.transport(), kept.isPresent(), assignment.sizes()));
       }
       byte[] result =
           XcclContext.during(
-              new XcclContext(comm, attempt, driver, checkpoints, deal),
-              new Rank<>(comm, share, driver),
+              new XcclContext(comm, attempt, driver, checkpoints),
+              new Rank<>(comm, rows, driver),
               body);
       driver.reserve(result.length);
       rendezvous.finish();
       meter.flush();
       driver.flush();
       return new Tuple2<>(rank, result);
-    } catch (Exception | Error e) {
-      if (!task.isInterrupted()) {
-        meter.flush();
-        driver.fail(Event.Failed.of(name, e));
+    } catch (Throwable e) { // Scala's ControlThrowable is neither an Exception nor an Error
+      try {
+        if (!task.isInterrupted()) {
+          driver.fail(Event.Failed.of(name, e), meter::flush);
+        }
+      } finally {
+        rendezvous.abandon(e);
       }
-      rendezvous.abandon(e);
       task.killTaskIfInterrupted();
       throw e;
     }
   }
 
-  private Deal deal(List<String> executors) {
-    List<Piece> pieces =
-        input.even
-            ? Piece.forEvenShares(input.blocks, executors.size())
-            : Piece.whole(input.blocks);
-    return earlierDeal().isEmpty()
-        ? Deal.of(pieces, executors, input.even)
-        : Deal.repeating(earlierDeal(), pieces, executors);
-  }
-
-  private List<List<Integer>> earlierDeal() {
-    return checkpoints == null ? List.of() : checkpoints.requiredDeal();
+  private RankCheckpoints openCheckpoints(
+      RestorePoint point,
+      Rendezvous rendezvous,
+      InputLoader<T> loader,
+      RankInput<T> rows,
+      PartitionAssignment assignment) {
+    // Two steps, so that no collective's deadline runs while a rank with more rows hashes them.
+    RankCheckpoints checkpoints =
+        rendezvous.together(
+            comm ->
+                new RankCheckpoints(
+                    point,
+                    comm.rank(),
+                    new ShareFingerprint(rows.iterator(), loader::storeScratch),
+                    assignment.splitIds()));
+    return rendezvous.together(
+        comm -> {
+          checkpoints.checkRows(comm);
+          return checkpoints;
+        });
   }
 
   /**
-   * Fits a deal to the ranks of a kept communicator. Ranks follow the order of the rows, which
-   * makes sums repeatable. That is given up to spare a device's slow start, unless checkpoints need
-   * it.
+   * Fits an assignment to the ranks of a kept communicator. Ranks follow the order of the rows,
+   * which makes sums repeatable. That is given up to spare a device's slow start, unless a
+   * checkpoint needs it.
    */
-  private Optional<Deal> inKeptOrder(Deal deal, List<Integer> order, List<Seat> seats) {
+  private Optional<PartitionAssignment> inKeptOrder(
+      PartitionAssignment assignment, List<Integer> order, List<Seat> seats) {
     if (IntStream.range(0, order.size())
         .allMatch(
             rank ->
                 seats
                     .get(order.get(rank))
                     .executor()
-                    .equals(seats.get(deal.tasks().get(rank)).executor()))) {
-      return Optional.of(new Deal(order, deal.shares()));
+                    .equals(seats.get(assignment.tasks().get(rank)).executor()))) {
+      return Optional.of(new PartitionAssignment(order, assignment.shares()));
     }
-    return joining.isOnCpu() || !earlierDeal().isEmpty()
+    return joining.isOnCpu() || !input.earlierSplitIds().isEmpty()
         ? Optional.empty()
-        : Optional.of(deal.renumbered(order));
+        : Optional.of(assignment.renumbered(order));
   }
 }

@@ -20,18 +20,23 @@ final class Reduction {
   private Reduction() {}
 
   static <T> double[] of(String name, JavaRDD<T> data, Settings settings, Fold<T> fold) {
-    ReduceOp op = fold.op();
-    Optional<double[]> result =
-        StoredInput.isCached(data)
-            ? run(name, data, settings, op, fold::add)
-            : run(
-                name,
-                data.mapPartitionsWithIndex(
-                    (partition, rows) -> foldPartition(fold, partition, rows), false),
-                settings,
-                op,
-                Reduction::addFolded);
-    return result.orElseGet(fold::ofNothing);
+    InputSource<T> source = InputSource.of(data, true);
+    if (source.isCached()) {
+      return inRanks(new JobRunner<>(name, data.context(), () -> source, settings), fold);
+    }
+    JavaRDD<double[]> folded =
+        data.mapPartitionsWithIndex(
+            (partition, rows) -> foldPartition(fold, partition, rows), false);
+    return run(
+            new JobRunner<>(name, data.context(), () -> InputSource.of(folded, false), settings),
+            fold.op(),
+            Reduction::addFolded)
+        .orElseGet(fold::ofNothing);
+  }
+
+  /** Has the ranks fold the rows themselves. */
+  static <T> double[] inRanks(JobRunner<T> runner, Fold<T> fold) {
+    return run(runner, fold.op(), fold::add).orElseGet(fold::ofNothing);
   }
 
   private interface Step<T> extends Serializable {
@@ -58,10 +63,9 @@ final class Reduction {
     folded.forEachRemaining(unused -> {}); // reaching the end unlocks the block
   }
 
-  private static <T> Optional<double[]> run(
-      String name, JavaRDD<T> data, Settings settings, ReduceOp op, Step<T> step) {
+  private static <T> Optional<double[]> run(JobRunner<T> runner, ReduceOp op, Step<T> step) {
     return VectorResult.of(
-        new JobRunner<>(name, data, settings),
+        runner,
         rank -> {
           Partial partial = new Partial(op);
           for (int partition : rank.rows().partitions()) {

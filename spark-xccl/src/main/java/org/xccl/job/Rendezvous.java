@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 import org.apache.spark.BarrierTaskContext;
 import org.jspecify.annotations.Nullable;
 import org.xccl.CallListener;
 import org.xccl.Communicator;
+import org.xccl.ReusableCommunicator;
 import org.xccl.UniqueId;
 import org.xccl.job.internals.FastAllGather;
 import org.xccl.mesh.Durations;
@@ -56,6 +58,23 @@ final class Rendezvous {
   /** Returns once every rank is ready to start. */
   Communicator lend(CallListener listener) {
     return requireNonNull(end).comm().lend(joining.limits(task).withListener(listener));
+  }
+
+  /** Has every rank take a step before the function's lease, and returns once all have. */
+  <R> R together(Function<Communicator, R> step) {
+    ReusableCommunicator comm = requireNonNull(end).comm();
+    R result = step.apply(comm.lend(joining.limits(task)));
+    comm.takeBack();
+    return result;
+  }
+
+  void runTogether(Runnable step) {
+    var unused =
+        together(
+            comm -> {
+              step.run();
+              return comm;
+            });
   }
 
   /** Waits for the other ranks to finish, and keeps the communicator for the next job. */

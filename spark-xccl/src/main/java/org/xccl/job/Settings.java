@@ -2,20 +2,36 @@ package org.xccl.job;
 
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import org.apache.spark.resource.ResourceProfile;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 
-/** How to run one job: Spark's configuration, and over it what the job's own setters chose. */
+/**
+ * How to run one job: Spark's configuration, and over it what the job's own setters chose.
+ *
+ * @param sessionOptions all that is set on the SQL session, if the job has one
+ */
 record Settings(
     Map<String, Object> values,
+    Map<String, String> sessionOptions,
+    Set<Option> options,
     @Nullable String checkpointDir,
     @Nullable ResourceProfile profile,
     Consumer<Progress> listener) {
+  /** Choices that only a job's setters make. */
+  enum Option {
+    EVEN_SHARES,
+    WARM_START,
+    DISTINCT_ROWS
+  }
 
   /** Reads every setting, first from {@code overrides}, and refuses any that is unknown. */
   static Settings of(SparkConf conf, Map<String, String> overrides) {
@@ -27,7 +43,7 @@ record Settings(
     texts.keySet().removeIf(key -> !key.startsWith(Setting.PREFIX));
     Map<String, Object> values = new HashMap<>();
     texts.forEach((key, text) -> values.put(key, Setting.named(key).parse(text)));
-    return new Settings(values, null, null, progress -> {});
+    return new Settings(values, overrides, Set.of(), null, null, progress -> {});
   }
 
   <V> Optional<V> get(Setting<V> setting) {
@@ -50,24 +66,41 @@ record Settings(
   <V> Settings with(Setting<V> setting, V value) {
     Map<String, Object> changed = new HashMap<>(values);
     changed.put(setting.key(), value);
-    return new Settings(changed, checkpointDir, profile, listener);
+    return new Settings(changed, sessionOptions, options, checkpointDir, profile, listener);
   }
 
   Settings without(Setting<?> setting) {
     Map<String, Object> rest = new HashMap<>(values);
     rest.remove(setting.key());
-    return new Settings(rest, checkpointDir, profile, listener);
+    return new Settings(rest, sessionOptions, options, checkpointDir, profile, listener);
   }
 
   Settings withCheckpointDir(String path) {
-    return new Settings(values, path, profile, listener);
+    return new Settings(values, sessionOptions, options, path, profile, listener);
   }
 
   Settings withProfile(ResourceProfile chosen) {
-    return new Settings(values, checkpointDir, chosen, listener);
+    return new Settings(values, sessionOptions, options, checkpointDir, chosen, listener);
   }
 
   Settings withListener(Consumer<Progress> chosen) {
-    return new Settings(values, checkpointDir, profile, chosen);
+    return new Settings(values, sessionOptions, options, checkpointDir, profile, chosen);
+  }
+
+  boolean has(Option option) {
+    return options.contains(option);
+  }
+
+  Settings with(Option option, boolean on) {
+    Set<Option> changed = new HashSet<>(options);
+    var unused = on ? changed.add(option) : changed.remove(option);
+    return new Settings(values, sessionOptions, changed, checkpointDir, profile, listener);
+  }
+
+  /** As for Spark SQL's own files, what is set on the session overrides the application's. */
+  Configuration hadoop(SparkContext context) {
+    Configuration hadoop = new Configuration(context.hadoopConfiguration());
+    sessionOptions.forEach(hadoop::set);
+    return hadoop;
   }
 }

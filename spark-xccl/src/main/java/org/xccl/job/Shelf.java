@@ -79,7 +79,8 @@ final class Shelf {
                 context.getConf(),
                 Map.of(Setting.BACKEND.key(), "cpu", Setting.KEEP_ALIVE.key(), "0"))
             .without(Setting.RANKS);
-    new JobRunner<>("release", JavaSparkContext.fromSparkContext(context).emptyRDD(), settings)
+    new XcclJob<>(JavaSparkContext.fromSparkContext(context).emptyRDD(), settings)
+        .runner("release")
         .runOwn(
             rank -> {
               release(kind -> true);

@@ -1,127 +1,181 @@
 package org.xccl.job;
 
-import java.io.Serializable;
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
 import java.util.stream.IntStream;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
-import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
 import org.xccl.job.internals.Blocks;
+import org.xccl.job.internals.Lineage;
 import org.xccl.job.internals.ScalaBridge;
-import scala.reflect.ClassTag;
 
 /**
- * On the driver: makes sure that every partition of a job's input is a stored block before the
- * ranks start, computing it in an ordinary stage if need be. The user's own cache is used as it is;
- * what it lacks goes into a copy of ours.
+ * On the driver: has every partition of one evaluation of the input stored before the ranks start.
+ * The user's cache is used where it lies, and an ordinary stage stores what that lacks.
+ *
+ * <p>Partitions that were computed at different times belong to one evaluation only if each is
+ * independent of the others. Behind a shuffle they are not: a recomputed map task may send its rows
+ * to other partitions. So there the loss of one stored partition discards them all.
  */
 final class StoredInput<T> implements AutoCloseable {
   /** Row counts of users' cached RDDs, so that only the first job over one has to count. */
   private static final Map<RDD<?>, long[]> COUNTS =
       Collections.synchronizedMap(new WeakHashMap<>());
 
-  /** One stored partition. */
-  record Block(int rdd, int partition, long weight, List<String> holders) implements Serializable {}
+  private final InputSource<T> source;
+  private final boolean needsCounts;
+  private final StageRunner stages;
+  private final Map<Integer, PartitionWriter.Receipt> receipts = new HashMap<>();
 
-  private final JavaRDD<T> source;
-  private final boolean weighs;
-  private @Nullable JavaRDD<T> copy;
-  private boolean trustsCache;
+  /** Has no rows of its own. The blocks that this job stores go under its id. */
+  private @Nullable JavaRDD<?> owner;
 
-  /** With {@code weighs}, a block's weight is its row count; otherwise that may be only a guess. */
-  StoredInput(JavaRDD<T> source, boolean weighs) {
+  private boolean usesCache;
+
+  StoredInput(InputSource<T> source, boolean needsCounts, StageRunner stages) {
     this.source = source;
-    this.weighs = weighs;
-    this.trustsCache = isCached(source);
+    this.needsCounts = needsCounts;
+    this.stages = stages;
+    this.usesCache = source.isCached();
   }
 
-  static boolean isCached(JavaRDD<?> rdd) {
-    return !rdd.getStorageLevel().equals(StorageLevel.NONE());
+  InputSource<T> source() {
+    return source;
   }
 
-  /** Stores what is missing, and lists the blocks that have rows. */
-  List<Block> prepare() {
-    int partitions = source.getNumPartitions();
-    long[] counts = new long[partitions];
-    List<List<String>> cached = Collections.nCopies(partitions, List.of());
-    if (trustsCache) {
-      cached = Blocks.holders(source.rdd());
-      long[] known = COUNTS.get(source.rdd());
-      if (cached.contains(List.of()) || (weighs && known == null)) {
-        count(source, IntStream.range(0, partitions).toArray(), counts);
-        COUNTS.put(source.rdd(), counts.clone());
-        cached = Blocks.holders(source.rdd());
-      } else {
-        Arrays.setAll(counts, partition -> known == null ? 1 : known[partition]);
+  /** Stores what is missing, and lists the partitions that may have rows, in order. */
+  List<StoredPartition> prepare() {
+    List<StoredPartition> found = new ArrayList<>(usesCache ? inCache() : List.of());
+    boolean[] cached = new boolean[source.rows().getNumPartitions()];
+    found.forEach(stored -> cached[stored.partition()] = true);
+    found.addAll(store(IntStream.range(0, cached.length).filter(each -> !cached[each]).toArray()));
+    found.sort(Comparator.comparingInt(StoredPartition::partition));
+    return found;
+  }
+
+  /** For when a cached block has vanished. The job's own blocks spill, and are never evicted. */
+  void stopUsingCache() {
+    usesCache = false;
+  }
+
+  private List<StoredPartition> inCache() {
+    int[] all = IntStream.range(0, source.rows().getNumPartitions()).toArray();
+    List<Blocks.Id> blocks =
+        Arrays.stream(all).mapToObj(each -> new Blocks.Id(source.cache().id(), each)).toList();
+    List<List<String>> holders = Blocks.holders(blocks);
+    long[] counts = COUNTS.get(source.cache());
+    if (holders.contains(List.of()) || (needsCounts && counts == null)) {
+      discard(); // it may not belong with what Spark is about to cache
+      // Counting also makes Spark cache the partitions.
+      counts =
+          stages.run(source.rows(), all, new Counter<T>()).stream()
+              .mapToLong(count -> count[0])
+              .toArray();
+      COUNTS.put(source.cache(), counts);
+      holders = Blocks.holders(blocks);
+    }
+    List<StoredPartition> found = new ArrayList<>();
+    for (int each : all) {
+      if (!holders.get(each).isEmpty()) {
+        long rows = counts == null ? 1 : counts[each];
+        found.add(new StoredPartition(each, blocks.get(each), rows, holders.get(each), true, true));
       }
     }
-    List<List<String>> usersOwn = cached;
-    int[] missing =
-        IntStream.range(0, partitions)
-            .filter(partition -> usersOwn.get(partition).isEmpty())
-            .toArray();
-    List<List<String>> copied = cached;
+    return found;
+  }
+
+  private List<StoredPartition> store(int[] partitions) {
+    if (partitions.length == 0) {
+      return List.of();
+    }
+    boolean independent = Lineage.hasIndependentPartitions(source.rows().rdd());
+    locate(partitions).stream()
+        .filter(stored -> stored.holders().isEmpty())
+        .forEach(lost -> receipts.remove(lost.partition()));
+    if (!independent && !Arrays.stream(partitions).allMatch(receipts::containsKey)) {
+      discard();
+    }
+    int[] missing = Arrays.stream(partitions).filter(each -> !receipts.containsKey(each)).toArray();
     if (missing.length > 0) {
-      count(copy(), missing, counts);
-      copied = Blocks.holders(copy().rdd());
-    }
-    List<Block> blocks = new ArrayList<>();
-    for (int partition = 0; partition < partitions; partition++) {
-      boolean ours = cached.get(partition).isEmpty();
-      // A count from an earlier job may be out of date, so it never hides a partition.
-      if (counts[partition] > 0 || !ours) {
-        blocks.add(
-            new Block(
-                (ours ? copy() : source).id(),
-                partition,
-                counts[partition],
-                (ours ? copied : cached).get(partition)));
+      owner = owner != null ? owner : Blocks.newOwner(source.rows().context(), "xccl input");
+      List<long[]> results =
+          stages.run(
+              source.rows(), missing, new PartitionWriter<>(owner.id(), source.needsCopies()));
+      for (int i = 0; i < missing.length; i++) {
+        receipts.put(missing[i], PartitionWriter.Receipt.of(results.get(i)));
       }
     }
-    return blocks;
-  }
-
-  /** After a cached block has vanished between the stages: ours can only spill, not be dropped. */
-  void distrustCache() {
-    trustsCache = false;
-  }
-
-  private JavaRDD<T> copy() {
-    if (copy == null) {
-      copy =
-          ScalaBridge.<T, T>mapPartitions(source, Refills::new)
-              .setName("xccl input")
-              .persist(StorageLevel.MEMORY_AND_DISK());
+    if (!independent
+        && receipts.values().stream().map(PartitionWriter.Receipt::stageAttempt).distinct().count()
+            > 1) {
+      discard();
+      throw StageRunner.mixedEvaluations();
     }
-    return copy;
+    return locate(partitions);
   }
 
-  /** The ordinary stage, which stores the partitions as it counts their rows. */
-  private static <T> void count(JavaRDD<T> rdd, int[] partitions, long[] counts) {
-    long[] found = ScalaBridge.count(rdd, partitions);
-    for (int i = 0; i < partitions.length; i++) {
-      counts[partitions[i]] = found[i];
-    }
+  /** Those of these partitions that this job has stored, leaving out the empty ones. */
+  private List<StoredPartition> locate(int[] partitions) {
+    List<Integer> stored =
+        Arrays.stream(partitions)
+            .filter(each -> receipts.containsKey(each) && receipts.get(each).rows() > 0)
+            .boxed()
+            .toList();
+    List<Blocks.Id> blocks =
+        stored.stream()
+            .map(each -> new Blocks.Id(requireNonNull(owner).id(), receiptOf(each).index()))
+            .toList();
+    List<List<String>> holders = Blocks.holders(blocks);
+    return IntStream.range(0, stored.size())
+        .mapToObj(
+            i -> {
+              PartitionWriter.Receipt receipt = receiptOf(stored.get(i));
+              return new StoredPartition(
+                  stored.get(i),
+                  blocks.get(i),
+                  receipt.rows(),
+                  holders.get(i),
+                  false,
+                  receipt.movable());
+            })
+        .toList();
   }
 
-  /** The tag of the RDD that holds a block. */
-  Map<Integer, ClassTag<T>> tags() {
-    Map<Integer, ClassTag<T>> tags = new HashMap<>(Map.of(source.id(), source.classTag()));
-    if (copy != null) {
-      tags.put(copy.id(), copy.classTag());
-    }
-    return tags;
+  private PartitionWriter.Receipt receiptOf(int partition) {
+    return requireNonNull(receipts.get(partition));
+  }
+
+  /** Drops what this job has stored, so that {@link #prepare} evaluates it again. */
+  void discard() {
+    Blocks.unpersist(owner);
+    owner = null;
+    receipts.clear();
   }
 
   @Override
   public void close() {
-    Blocks.unpersist(copy);
+    discard();
+  }
+
+  private record Counter<T>() implements ScalaBridge.PartitionTask<T> {
+    @Override
+    public long[] run(TaskContext task, Iterator<T> rows) {
+      long count = 0;
+      for (; rows.hasNext(); rows.next()) {
+        count++;
+      }
+      return new long[] {count};
+    }
   }
 }

@@ -35,7 +35,7 @@ final class Survey {
             Optional.empty());
     String backend = Placement.choose(context, settings, Optional.empty()).backend();
     List<PreflightReport.Executor> bySlot =
-        new Launch("preflight", context, everywhere, settings, state -> {})
+        new Launch("preflight", context, everywhere, settings, state -> {}, shares -> {})
                 .run(mailbox -> () -> new Tuple2<>(0, SerializationUtils.serialize(look(backend))))
                 .stream()
                 .map(

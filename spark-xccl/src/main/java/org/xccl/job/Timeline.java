@@ -7,6 +7,7 @@ import java.io.OutputStream;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkContext;
 import org.slf4j.LoggerFactory;
@@ -26,7 +27,7 @@ final class Timeline implements AutoCloseable {
   private final Path file;
   private final SequenceWriter events;
 
-  Timeline(SparkContext context, String folder) {
+  Timeline(SparkContext context, Configuration hadoop, String folder) {
     // Like a job's id, a new RDD's is unique in the application and grows.
     file =
         new Path(
@@ -37,9 +38,7 @@ final class Timeline implements AutoCloseable {
                 + ".trace.json");
     try {
       events =
-          JSON.writer()
-              .writeValuesAsArray(
-                  (OutputStream) file.getFileSystem(context.hadoopConfiguration()).create(file));
+          JSON.writer().writeValuesAsArray((OutputStream) file.getFileSystem(hadoop).create(file));
     } catch (IOException e) {
       throw new XcclJobException(
           "The timeline cannot be written to " + folder + ": " + e.getMessage(),

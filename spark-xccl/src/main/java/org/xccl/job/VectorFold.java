@@ -6,10 +6,10 @@ import org.jspecify.annotations.Nullable;
 import org.xccl.ReduceOp;
 
 /** The fold of {@link SparkXccl#allReduce}, in which each row is a vector. */
-record VectorFold<T>(ReduceOp op, Reader<T> reader) implements Fold<T> {
-  /** Gives a row's vector, which must not be changed. */
-  interface Reader<T> extends Serializable {
-    double @Nullable [] read(T row);
+record VectorFold<T>(ReduceOp op, Adder<T> adder) implements Fold<T> {
+  /** Adds a row's vector to a partial result. */
+  interface Adder<T> extends Serializable {
+    void add(Partial partial, T row, int partition);
   }
 
   /** What is wrong with a vector, for a caller that knows where it is. */
@@ -30,7 +30,8 @@ record VectorFold<T>(ReduceOp op, Reader<T> reader) implements Fold<T> {
    * SQL.
    */
   static VectorFold<double[]> ofArrays(ReduceOp op) {
-    return new VectorFold<>(op, vector -> vector);
+    return new VectorFold<>(
+        op, (partial, vector, partition) -> partial.add(present(vector), 1, partition));
   }
 
   @Override
@@ -43,14 +44,14 @@ record VectorFold<T>(ReduceOp op, Reader<T> reader) implements Fold<T> {
   public void add(Partial partial, int partition, Iterator<T> rows) {
     for (long row = 0; rows.hasNext(); row++) {
       try {
-        partial.add(present(reader.read(rows.next())), 1, partition);
+        adder.add(partial, rows.next(), partition);
       } catch (BadRow e) {
         throw e.at(place(row, partition));
       }
     }
   }
 
-  static double[] present(double @Nullable [] vector) {
+  static <V> V present(@Nullable V vector) {
     if (vector == null) {
       throw new BadRow("is null");
     }

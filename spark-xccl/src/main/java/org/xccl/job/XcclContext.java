@@ -15,20 +15,14 @@ public final class XcclContext {
   private final Communicator comm;
   private final int attempt;
   private final DriverLine driver;
-  private final Deal deal;
-  private @Nullable Checkpoints checkpoints;
+  private final @Nullable RankCheckpoints checkpoints;
 
   XcclContext(
-      Communicator comm,
-      int attempt,
-      DriverLine driver,
-      @Nullable Checkpoints checkpoints,
-      Deal deal) {
+      Communicator comm, int attempt, DriverLine driver, @Nullable RankCheckpoints checkpoints) {
     this.comm = comm;
     this.attempt = attempt;
     this.driver = driver;
     this.checkpoints = checkpoints;
-    this.deal = deal;
   }
 
   static <T> byte[] during(XcclContext context, Rank<T> rank, Rank.Body<T> body) throws Exception {
@@ -57,15 +51,28 @@ public final class XcclContext {
 
   /**
    * Saves this rank's state in the job's {@link XcclJob#checkpointDir}. It is a collective: every
-   * rank calls it at the same step, and the checkpoint counts once all of them have saved.
+   * rank calls it at the same step, and the checkpoint counts once all of them have saved. If all
+   * ranks save the same bytes, a job with another rank count can restore them.
    */
   public void checkpoint(byte[] state) {
+    save(state, false);
+  }
+
+  /**
+   * Like {@link #checkpoint}, for a state that means something only while each rank has the same
+   * rows, such as a position in them. Only a job with the same rank count can restore it.
+   */
+  public void checkpointWithRows(byte[] state) {
+    save(state, true);
+  }
+
+  private void save(byte[] state, boolean dependsOnRows) {
     Checks.notNull(state, "state");
     if (checkpoints == null) {
       throw new XcclException(
           "This job has nowhere to save a checkpoint. Give it a checkpointDir.");
     }
-    checkpoints = checkpoints.save(comm, state, deal.pieceIds());
+    checkpoints.save(comm, state, dependsOnRows);
   }
 
   /**
@@ -73,18 +80,19 @@ public final class XcclContext {
    * folder. Every rank gets the same checkpoint. It is empty if there is none.
    */
   public Optional<byte[]> restore() {
-    return checkpoints == null ? Optional.empty() : checkpoints.load(comm.rank());
+    return checkpoints == null ? Optional.empty() : checkpoints.restore();
   }
 
-  /** Sends figures to the job's {@link XcclJob#onProgress} listener, without waiting. */
+  /**
+   * Sends figures to the job's {@link XcclJob#onProgress} listener. It waits only if the listener
+   * is far behind.
+   */
   public void report(long step, Map<String, ? extends Number> metrics) {
     Map<String, Double> copy = new LinkedHashMap<>();
     Checks.notNull(metrics, "metrics")
         .forEach(
             (key, value) ->
                 copy.put(key, Checks.notNull(value, "The metric " + key).doubleValue()));
-    driver.deliver(
-        new Event.Reported(
-            new Progress(comm.rank(), attempt, step, Collections.unmodifiableMap(copy))));
+    driver.report(new Progress(comm.rank(), attempt, step, Collections.unmodifiableMap(copy)));
   }
 }

@@ -5,6 +5,8 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.resource.ResourceProfile;
 import org.jspecify.annotations.Nullable;
@@ -16,11 +18,28 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the type of a row
  */
 public final class XcclJob<T> {
-  private final JavaRDD<T> data;
+  private final SparkContext context;
+  private final Supplier<JavaRDD<T>> stream;
+  private final Supplier<InputSource<T>> source;
   private final Settings settings;
 
   XcclJob(JavaRDD<T> data, Settings settings) {
-    this.data = data;
+    this(data.context(), () -> data, () -> InputSource.of(data, true), settings);
+  }
+
+  /**
+   * Both suppliers give the same rows, and are asked at each run.
+   *
+   * @param stream for work that reads each row once, and keeps none
+   */
+  XcclJob(
+      SparkContext context,
+      Supplier<JavaRDD<T>> stream,
+      Supplier<InputSource<T>> source,
+      Settings settings) {
+    this.context = context;
+    this.stream = stream;
+    this.source = source;
     this.settings = settings;
   }
 
@@ -58,7 +77,29 @@ public final class XcclJob<T> {
 
   /** The folder, on any Hadoop file system, for {@link XcclContext#checkpoint}. */
   public XcclJob<T> checkpointDir(String path) {
-    return new XcclJob<>(data, settings.withCheckpointDir(Checks.notNull(path, "checkpointDir")));
+    return with(settings.withCheckpointDir(Checks.notNull(path, "checkpointDir")));
+  }
+
+  /** Lets the job restore a checkpoint that was saved from other rows. That checkpoint is kept. */
+  public XcclJob<T> warmStart() {
+    return with(settings.with(Settings.Option.WARM_START, true));
+  }
+
+  /**
+   * Lets partitions be cut, so that each rank gets about as many rows. Without it a rank gets whole
+   * partitions, and rows that Spark has put together stay together.
+   */
+  public XcclJob<T> evenShares() {
+    return with(settings.with(Settings.Option.EVEN_SHARES, true));
+  }
+
+  /**
+   * Whether to copy each row as it is stored: those of an uncached RDD, and those that {@link
+   * #mapPartitions} yields. The default is true, since a source may refill one object for every
+   * row. Pass false only if no row shares a changing object with another.
+   */
+  public XcclJob<T> copyRows(boolean copies) {
+    return with(settings.with(Settings.Option.DISTINCT_ROWS, !copies));
   }
 
   /** A folder, on any Hadoop file system, in which to write a trace of each rank's collectives. */
@@ -68,12 +109,12 @@ public final class XcclJob<T> {
 
   /** The resources of each rank's task, in place of those that the library would ask for. */
   public XcclJob<T> resources(ResourceProfile profile) {
-    return new XcclJob<>(data, settings.withProfile(Checks.notNull(profile, "profile")));
+    return with(settings.withProfile(Checks.notNull(profile, "profile")));
   }
 
   /** Gets each {@link XcclContext#report} while the job runs, on the thread that started it. */
   public XcclJob<T> onProgress(Consumer<Progress> listener) {
-    return new XcclJob<>(data, settings.withListener(Checks.notNull(listener, "listener")));
+    return with(settings.withListener(Checks.notNull(listener, "listener")));
   }
 
   /** Runs the function on every rank, and returns the results in rank order. */
@@ -116,31 +157,43 @@ public final class XcclJob<T> {
   /**
    * Runs the function on every rank, once and now, and keeps what it yields in the executors. The
    * result is an ordinary RDD with one partition for each rank. It cannot be recomputed, so an
-   * action on it fails once one of those executors is lost.
+   * action on it fails once one of those executors is lost. Its {@code unpersist} frees the rows,
+   * unless it only undoes a {@code persist} of yours.
    */
   public <R> JavaRDD<R> mapPartitions(RankFunction<T, Iterator<R>> function) {
     return KeptOutput.of(
-        runner("mapPartitions"), data.context(), Checks.notNull(function, "function"));
+        runner("mapPartitions"),
+        context,
+        Checks.notNull(function, "function"),
+        !settings.has(Settings.Option.DISTINCT_ROWS));
   }
 
   /** Adds every row into {@code length} sums. Lost work is run again, as Spark's own would be. */
   public double[] aggregate(int length, RowAdder<T> adder) {
-    return Reduction.of(
+    return reduce(
         "aggregate",
-        data,
-        settings,
         new SumFold<>(Checks.atLeast(0, length, "length"), Checks.notNull(adder, "adder")));
   }
 
   double[] allReduce(Fold<T> fold) {
-    return Reduction.of("allReduce", data, settings, fold);
+    return reduce("allReduce", fold);
+  }
+
+  private double[] reduce(String name, Fold<T> fold) {
+    return settings.has(Settings.Option.EVEN_SHARES)
+        ? Reduction.inRanks(runner(name), fold)
+        : Reduction.of(name, stream.get(), settings, fold);
   }
 
   JobRunner<T> runner(String name) {
-    return new JobRunner<>(name, data, settings);
+    return new JobRunner<>(name, context, source, settings);
   }
 
   private <V> XcclJob<T> with(Setting<V> setting, V value) {
-    return new XcclJob<>(data, settings.with(setting, value));
+    return with(settings.with(setting, value));
+  }
+
+  private XcclJob<T> with(Settings changed) {
+    return new XcclJob<>(context, stream, source, changed);
   }
 }

@@ -14,7 +14,13 @@ public final class XcclJobException extends XcclException {
     /** An executor or a link was lost. */
     LOST,
     /** Nothing of the user's has run, so another try does not count as an attempt. */
-    NOT_STARTED
+    NOT_STARTED,
+    /** An earlier checkpoint may be whole. */
+    CHECKPOINT_DAMAGED,
+    /** The checkpoint was saved from other rows. */
+    CHECKPOINT_OF_OTHER_INPUT,
+    /** The input has the checkpoint's rows, but they came to other ranks or in another order. */
+    CHECKPOINT_OF_OTHER_SHARES
   }
 
   private final Outlook outlook;

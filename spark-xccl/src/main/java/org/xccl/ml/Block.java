@@ -1,17 +1,13 @@
 package org.xccl.ml;
 
-import java.io.Serializable;
 import java.util.Arrays;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
 
 /**
  * Rows that are all dense or all sparse, one after another in primitive arrays. It never changes.
- * It is no record, because Kryo cannot read those back.
  */
-final class Block implements Serializable {
-  private static final long serialVersionUID = 1;
-
+final class Block {
   /** With a row's place added, names that row whichever rank holds it. */
   final long firstId;
 
@@ -23,13 +19,13 @@ final class Block implements Serializable {
   final int[] indices;
 
   /** Where each row starts, and where the last ends. Empty if dense. */
-  private final int[] starts;
+  final int[] starts;
 
   /** Empty if all are 0. */
-  private final double[] labels;
+  final double[] labels;
 
   /** Empty if all are 1. */
-  private final double[] weights;
+  final double[] weights;
 
   Block(
       long firstId,

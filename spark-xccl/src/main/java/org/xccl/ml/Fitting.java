@@ -17,6 +17,8 @@ import org.xccl.job.SparkXccl;
 import org.xccl.job.XcclJob;
 import org.xccl.job.XcclJobException;
 import org.xccl.job.internals.Blocks;
+import org.xccl.job.internals.ScalaBridge;
+import scala.Product;
 
 /**
  * On the driver: the path of every fit. It packs the rows, runs an algorithm on all ranks, and
@@ -66,8 +68,12 @@ record Fitting(
 
   <R extends Serializable> R run(
       Dataset<?> data, Input input, Class<R> type, Algorithm<R> algorithm) {
-    JavaRDD<Block> blocks = input.pack(data);
-    XcclJob<Block> job = SparkXccl.over(blocks, data.sparkSession()).onProgress(this::show);
+    JavaRDD<Product> blocks = ScalaBridge.mapPartitions(input.pack(data), StoredBlocks::encode);
+    XcclJob<Product> job =
+        SparkXccl.over(blocks, data.sparkSession())
+            .evenShares()
+            .copyRows(false)
+            .onProgress(this::show);
     job = ranks == null ? job : job.ranks(ranks);
     job = backend == null ? job : job.backend(backend);
     boolean reportsAll = listener != null;
@@ -79,7 +85,8 @@ record Fitting(
           job.runResumable(
               (comm, own, savepoint) -> {
                 Journal journal = new Journal(comm, savepoint, reportsAll);
-                R fitted = algorithm.fit(TrainingData.of(comm, own, input), journal);
+                R fitted =
+                    algorithm.fit(TrainingData.of(comm, StoredBlocks.decode(own), input), journal);
                 return comm.rank() == 0
                     ? Serial.write(new Outcome(fitted, journal.warnings()))
                     : new byte[0];

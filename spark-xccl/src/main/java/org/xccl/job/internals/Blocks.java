@@ -1,9 +1,10 @@
 package org.xccl.job.internals;
 
+import java.io.Serializable;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
@@ -24,6 +25,13 @@ import scala.reflect.ClassTag;
  * the wrong task context.
  */
 public final class Blocks {
+  /** Names a block. The index need not be a partition of that RDD. */
+  public record Id(int rdd, int index) implements Serializable {
+    private BlockId sparks() {
+      return new RDDBlockId(rdd, index);
+    }
+  }
+
   private Blocks() {}
 
   /**
@@ -39,19 +47,27 @@ public final class Blocks {
     }
   }
 
-  /** On the driver: the executors that hold each partition. The public API's answer is stale. */
-  public static List<List<String>> holders(RDD<?> rdd) {
-    BlockId[] ids =
-        IntStream.range(0, rdd.getNumPartitions())
-            .mapToObj(index -> new RDDBlockId(rdd.id(), index))
-            .toArray(BlockId[]::new);
-    List<Object> places =
-        ScalaBridge.callForSeq(
-            rdd.context().env().blockManager().master(),
-            "getLocations",
-            new Class<?>[] {BlockId[].class},
-            (Object) ids);
-    return places.stream()
+  /** An RDD without rows, under whose id blocks can be stored. Unpersisting it removes them. */
+  public static JavaRDD<?> newOwner(SparkContext context, String name) {
+    return context
+        .emptyRDD(ScalaBridge.anyTag())
+        .toJavaRDD()
+        .setName(name)
+        .persist(StorageLevel.MEMORY_AND_DISK());
+  }
+
+  /** Removes an RDD's blocks from every executor, and leaves its storage level as it is. */
+  public static void removeAll(RDD<?> rdd) {
+    manager().master().removeRdd(rdd.id(), true);
+  }
+
+  /** The executors that hold each block. The public API's answer is stale. */
+  public static List<List<String>> holders(List<Id> blocks) {
+    if (blocks.isEmpty()) {
+      return List.of();
+    }
+    Object ids = blocks.stream().map(Id::sparks).toArray(BlockId[]::new);
+    return ScalaBridge.toList(ScalaBridge.call(manager().master(), "getLocations", ids)).stream()
         .map(
             each ->
                 ScalaBridge.<BlockManagerId>toList(each).stream()
@@ -60,49 +76,51 @@ public final class Blocks {
         .toList();
   }
 
-  public static <T> Optional<Iterator<T>> readLocal(int rdd, int index) {
-    return rows(manager().getLocalValues(new RDDBlockId(rdd, index)));
-  }
-
-  /** Spark picks the serializer from the tag, so it must be the RDD's own. */
-  public static <T> Optional<Iterator<T>> readRemote(int rdd, int index, ClassTag<T> tag) {
-    return rows(manager().getRemoteValues(new RDDBlockId(rdd, index), tag));
+  public static Optional<Iterator<?>> readLocal(Id block) {
+    return values(manager().getLocalValues(block.sparks()));
   }
 
   /**
-   * Stores rows in this executor, spilling if need be. Only an announced block is seen by others.
+   * Spark picks the serializer from the tag, so it must be the one that the block was stored with.
    */
-  public static <T> void write(
-      int rdd, int index, Iterator<T> rows, ClassTag<T> tag, boolean announce) {
+  public static Optional<Iterator<?>> readRemote(Id block, ClassTag<?> tag) {
+    return values(manager().getRemoteValues(block.sparks(), tag));
+  }
+
+  /**
+   * Stores values in this executor, spilling if need be. Only an announced block is seen by others.
+   */
+  @SuppressWarnings("unchecked")
+  public static <T> void write(Id block, Iterator<T> values, ClassTag<?> tag, boolean announce) {
     if (!manager()
         .putIterator(
-            new RDDBlockId(rdd, index),
-            ScalaBridge.toScala(rows),
+            block.sparks(),
+            ScalaBridge.toScala(values),
             StorageLevel.MEMORY_AND_DISK(),
             announce,
-            tag)) {
-      throw new XcclException(
-          "Spark could not store partition " + index + " in memory or on disk.");
+            (ClassTag<T>) tag)) {
+      throw new XcclException("Spark could not store rows in memory or on disk.");
     }
   }
 
-  /** Waits until the block's readers have finished. */
-  public static Runnable remover(int rdd, int index) {
+  /** The result waits until the block's readers have finished. */
+  public static Runnable remover(Id block, boolean announced) {
     BlockManager manager = manager();
-    return () -> manager.removeBlock(new RDDBlockId(rdd, index), false);
+    return () -> manager.removeBlock(block.sparks(), announced);
   }
 
   /**
    * Keeps a local block from being dropped, until the result is run on this thread. One that would
    * only move to disk is left free to. Empty if this executor lacks the block.
    */
-  public static Optional<Runnable> keep(int rdd, int index) {
-    BlockId id = new RDDBlockId(rdd, index);
+  public static Optional<Runnable> keep(Id block) {
+    BlockId id = block.sparks();
     var lock = manager().blockInfoManager().lockForReading(id, true);
     if (lock.isEmpty()) {
       return Optional.empty();
     }
-    Runnable unlock = () -> manager().releaseLock(id, Option.empty());
+    BlockManager manager = manager();
+    Runnable unlock = () -> manager.releaseLock(id, Option.empty());
     if (!lock.get().level().useDisk()) {
       return Optional.of(unlock);
     }
@@ -110,11 +128,8 @@ public final class Blocks {
     return Optional.of(() -> {});
   }
 
-  @SuppressWarnings("unchecked")
-  private static <T> Optional<Iterator<T>> rows(Option<BlockResult> found) {
-    return found.isEmpty()
-        ? Optional.empty()
-        : Optional.of((Iterator<T>) ScalaBridge.toJava(found.get().data()));
+  private static Optional<Iterator<?>> values(Option<BlockResult> found) {
+    return found.isEmpty() ? Optional.empty() : Optional.of(ScalaBridge.toJava(found.get().data()));
   }
 
   private static BlockManager manager() {

@@ -48,14 +48,29 @@ public final class ScalaBridge {
     return rdd.rdd().<R>mapPartitions(new Body<>(function), false, anyTag()).toJavaRDD();
   }
 
-  /** Runs a job that counts the rows of these partitions. It too has no closure to clean. */
-  public static long[] count(JavaRDD<?> rdd, int[] partitions) {
+  /** What a task does with its partition. Any serializer can carry its result. */
+  public interface PartitionTask<T> extends Serializable {
+    long[] run(TaskContext task, Iterator<T> rows);
+  }
+
+  /**
+   * Runs a job over these partitions, and returns their results. It too has no closure to clean.
+   */
+  public static <T> List<long[]> runJob(JavaRDD<T> rdd, int[] partitions, PartitionTask<T> task) {
     Object wanted = toScala(Arrays.stream(partitions).boxed().iterator()).toList();
+    Object results =
+        call(rdd.context(), "runJob", rdd.rdd(), new TaskBody<>(task), wanted, anyTag());
+    return Arrays.stream((Object[]) results).map(long[].class::cast).toList();
+  }
+
+  static XcclException unsupported(ReflectiveOperationException cause) {
+    return new XcclException("This version of Spark is not supported: " + cause, cause);
+  }
+
+  /** Calls a method whose signature differs between versions of Scala or Spark. */
+  public static Object call(Object target, String method, Object... arguments) {
     try {
-      Object counts =
-          MethodUtils.invokeMethod(
-              rdd.context(), "runJob", rdd.rdd(), new Counter(), wanted, anyTag());
-      return Arrays.stream((Object[]) counts).mapToLong(count -> (Long) count).toArray();
+      return MethodUtils.invokeMethod(target, method, arguments);
     } catch (InvocationTargetException e) {
       return ExceptionUtils.rethrow(e.getCause());
     } catch (ReflectiveOperationException e) {
@@ -63,24 +78,8 @@ public final class ScalaBridge {
     }
   }
 
-  static XcclException unsupported(ReflectiveOperationException cause) {
-    return new XcclException("This version of Spark is not supported: " + cause, cause);
-  }
-
-  /** Calls a method that returns a {@code Seq}. */
-  public static <T> List<T> callForSeq(
-      Object target, String name, Class<?>[] types, Object... arguments) {
-    try {
-      return toList(target.getClass().getMethod(name, types).invoke(target, arguments));
-    } catch (InvocationTargetException e) {
-      throw new XcclException("Spark's " + name + " failed: " + e.getCause(), e.getCause());
-    } catch (ReflectiveOperationException e) {
-      throw unsupported(e);
-    }
-  }
-
   @SuppressWarnings("unchecked")
-  static <T> List<T> toList(Object seq) {
+  public static <T> List<T> toList(Object seq) {
     List<T> list = new ArrayList<>();
     toJava(((Iterable<T>) seq).iterator()).forEachRemaining(list::add);
     return list;
@@ -92,7 +91,7 @@ public final class ScalaBridge {
     return copy;
   }
 
-  static <T> Iterator<T> toJava(scala.collection.Iterator<T> items) {
+  public static <T> Iterator<T> toJava(scala.collection.Iterator<T> items) {
     return new Iterator<>() {
       @Override
       public boolean hasNext() {
@@ -134,18 +133,19 @@ public final class ScalaBridge {
     }
   }
 
-  private static final class Counter
-      extends AbstractFunction2<TaskContext, scala.collection.Iterator<?>, Long>
+  private static final class TaskBody<T>
+      extends AbstractFunction2<TaskContext, scala.collection.Iterator<T>, long[]>
       implements Serializable {
     private static final long serialVersionUID = 1;
+    private final PartitionTask<T> body;
+
+    TaskBody(PartitionTask<T> body) {
+      this.body = body;
+    }
 
     @Override
-    public Long apply(TaskContext task, scala.collection.Iterator<?> rows) {
-      long count = 0;
-      for (; rows.hasNext(); rows.next()) {
-        count++;
-      }
-      return count;
+    public long[] apply(TaskContext task, scala.collection.Iterator<T> rows) {
+      return body.run(task, toJava(rows));
     }
   }
 }

@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.executor.Executor;
 import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
 import org.apache.spark.status.api.v1.TaskData;
@@ -27,7 +28,7 @@ public final class Scheduler {
     if (!(context.schedulerBackend() instanceof CoarseGrainedSchedulerBackend backend)) {
       return List.of("driver");
     }
-    return ScalaBridge.<String>callForSeq(context, "getExecutorIds", new Class<?>[0]).stream()
+    return ScalaBridge.<String>toList(ScalaBridge.call(context, "getExecutorIds")).stream()
         .filter(backend::isExecutorActive)
         .toList();
   }
@@ -49,13 +50,8 @@ public final class Scheduler {
   /** Where each task of a stage was sent, by index, as "executor 1, host-a". */
   public static Map<Integer, String> placesOf(SparkContext context, int stage) {
     List<TaskData> tasks =
-        ScalaBridge.callForSeq(
-            context.statusStore(),
-            "taskList",
-            new Class<?>[] {int.class, int.class, int.class},
-            stage,
-            0,
-            Integer.MAX_VALUE);
+        ScalaBridge.toList(
+            ScalaBridge.call(context.statusStore(), "taskList", stage, 0, Integer.MAX_VALUE));
     Map<Integer, String> places = new TreeMap<>();
     tasks.forEach(
         task -> places.put(task.index(), "executor " + task.executorId() + ", " + task.host()));
@@ -65,5 +61,11 @@ public final class Scheduler {
   /** The host name under which this executor offers its blocks, which other executors can reach. */
   public static String advertisedHost() {
     return SparkEnv.get().blockManager().blockManagerId().host();
+  }
+
+  /** Whether Spark makes an executor exit when a task throws this. */
+  public static boolean endsExecutor(Throwable thrown) {
+    return Executor.isFatalError(
+        thrown, SparkEnv.get().conf().getInt("spark.executor.killOnFatalError.depth", 5));
   }
 }

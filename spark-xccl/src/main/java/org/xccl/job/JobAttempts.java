@@ -1,0 +1,196 @@
+package org.xccl.job;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import org.apache.spark.SparkContext;
+import org.apache.spark.TaskContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** On the driver: takes one run of a job to its results, with as many attempts as it may have. */
+final class JobAttempts<T> {
+  private static final Logger LOG = LoggerFactory.getLogger(JobAttempts.class);
+  private static final int OWN_ATTEMPTS = 3;
+  private static final int FALSE_STARTS = 3;
+
+  /** The largest share is worth a warning from this many times a fair one, and this many rows. */
+  private static final double UNEVEN_RATIO = 1.5;
+
+  private static final long UNEVEN_ROWS = 100;
+
+  /** What a job's function is like, which decides how it is run. */
+  enum Work {
+    /** May have side effects, and keeps its rank count for another attempt. */
+    USERS,
+    /** Safe to repeat on any number of ranks. */
+    RESUMABLE,
+    /** The same, and reads each row once. It has no checkpoints. */
+    ONE_PASS
+  }
+
+  private final String name;
+  private final SparkContext context;
+  private final Settings settings;
+  private final Work work;
+  private final InputPlan.Sharing sharing;
+  private final @Nullable CheckpointSelector checkpoints;
+  private Optional<Integer> ranks;
+  private @Nullable RestorePoint restorePoint;
+  private int attempt;
+  private int falseStarts;
+  private @Nullable XcclJobException firstLoss;
+  private boolean warnedOfShares;
+
+  JobAttempts(String name, SparkContext context, Settings settings, Work work) {
+    if (TaskContext.get() != null) {
+      throw new XcclJobException("A job must be started on the driver, not inside a task.");
+    }
+    this.name = name;
+    this.context = context;
+    this.settings = settings;
+    this.work = work;
+    this.ranks = settings.get(Setting.RANKS);
+    if (settings.has(Settings.Option.EVEN_SHARES)) {
+      sharing = InputPlan.Sharing.EVEN;
+    } else {
+      sharing =
+          work == Work.ONE_PASS
+              ? InputPlan.Sharing.WHERE_THEY_LIE
+              : InputPlan.Sharing.WHOLE_PARTITIONS;
+    }
+    String folder = work == Work.ONE_PASS ? null : settings.checkpointDir();
+    checkpoints =
+        folder == null
+            ? null
+            : new CheckpointSelector(
+                folder, settings.hadoop(context), settings.has(Settings.Option.WARM_START));
+  }
+
+  /**
+   * Returns each rank's bytes, in rank order.
+   *
+   * @param body makes each attempt's body from the rank count
+   */
+  List<byte[]> run(
+      Supplier<InputSource<T>> source, IntFunction<Rank.Body<T>> body, Consumer<byte[]> onPosted) {
+    try (JobInput<T> input =
+        new JobInput<>(resolve(source), sharing, new StageRunner(context, name))) {
+      while (true) {
+        try {
+          return attempt(input, body, onPosted);
+        } catch (XcclJobException e) {
+          recover(e, input);
+        }
+      }
+    }
+  }
+
+  private InputSource<T> resolve(Supplier<InputSource<T>> source) {
+    InputSource<T> rows = source.get();
+    return settings.has(Settings.Option.DISTINCT_ROWS) ? rows.withoutCopies() : rows;
+  }
+
+  private List<byte[]> attempt(
+      JobInput<T> input, IntFunction<Rank.Body<T>> body, Consumer<byte[]> onPosted) {
+    RestorePoint point = checkpoints == null ? null : checkpoints.choose();
+    restorePoint = point;
+    Placement placement =
+        Placement.choose(
+            context, settings, point == null ? ranks : CheckpointSelector.ranksFor(point, ranks));
+    ranks = work == Work.USERS ? Optional.of(placement.ranks()) : ranks;
+    InputPlan<T> plan = plan(input, placement.ranks());
+    if (checkpoints != null) {
+      checkpoints.checkRowCounts(requireNonNull(point), plan.partitions());
+    }
+    Rank.Body<T> function = body.apply(placement.ranks());
+    Meters meters = Meters.register(context, settings.get(Setting.TIMELINE).isPresent());
+    return new Launch(name, context, placement, settings, onPosted, this::warnIfUneven)
+        .run(
+            mailbox ->
+                new RankTask<>(
+                    Joining.of(context, placement, settings),
+                    plan,
+                    point,
+                    function,
+                    attempt,
+                    meters,
+                    mailbox,
+                    Results.limit(context.getConf())));
+  }
+
+  private InputPlan<T> plan(JobInput<T> input, int rankCount) {
+    try {
+      return input.plan(restorePoint, rankCount);
+    } catch (XcclJobException e) {
+      throw e;
+    } catch (Exception e) { // Scala throws checked exceptions without declaring them
+      throw StageRunner.failure(e, null);
+    }
+  }
+
+  /** Prepares for another attempt, or throws if there is to be none. */
+  private void recover(XcclJobException failure, JobInput<T> input) {
+    int maxAttempts =
+        settings.get(Setting.MAX_ATTEMPTS).orElse(work == Work.USERS ? 1 : OWN_ATTEMPTS);
+    String message = String.valueOf(failure.getMessage());
+    switch (failure.outlook()) {
+      case HOPELESS -> throw withFirstLoss(failure);
+      case CHECKPOINT_DAMAGED ->
+          requireNonNull(checkpoints).skip(requireNonNull(restorePoint).name(), message);
+      case CHECKPOINT_OF_OTHER_INPUT ->
+          requireNonNull(checkpoints).requireWarmStart(requireNonNull(restorePoint));
+      case CHECKPOINT_OF_OTHER_SHARES -> {
+        String damage = input.arrangeFor(requireNonNull(restorePoint));
+        if (!damage.isEmpty()) {
+          requireNonNull(checkpoints).skip(restorePoint.name(), damage);
+        }
+      }
+      case NOT_STARTED -> {
+        if (falseStarts++ == FALSE_STARTS) {
+          throw withFirstLoss(failure);
+        }
+        input.stopUsingCache();
+      }
+      case LOST -> {
+        if (++attempt >= maxAttempts) {
+          throw withFirstLoss(failure);
+        }
+        firstLoss = firstLoss == null ? failure : firstLoss;
+        if (work != Work.ONE_PASS) {
+          input.discard();
+        }
+      }
+    }
+    LOG.warn("xccl {} will run again: {}", name, message);
+  }
+
+  private XcclJobException withFirstLoss(XcclJobException failure) {
+    return firstLoss == null
+        ? failure
+        : new XcclJobException(
+            failure.getMessage() + " The first attempt had failed with: " + firstLoss.getMessage(),
+            failure.getCause(),
+            failure.outlook());
+  }
+
+  private void warnIfUneven(List<Long> shareSizes) {
+    var sizes = shareSizes.stream().mapToLong(size -> size).summaryStatistics();
+    if (!warnedOfShares
+        && sharing == InputPlan.Sharing.WHOLE_PARTITIONS
+        && sizes.getMax() >= Math.max(UNEVEN_ROWS, UNEVEN_RATIO * sizes.getAverage())) {
+      warnedOfShares = true;
+      LOG.warn(
+          "xccl {}: the ranks' shares are uneven, from {} to {} rows, so some will wait for others."
+              + " Call evenShares() if partitions may be cut, or repartition the input.",
+          name,
+          sizes.getMin(),
+          sizes.getMax());
+    }
+  }
+}

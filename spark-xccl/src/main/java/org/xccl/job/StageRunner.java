@@ -1,0 +1,65 @@
+package org.xccl.job;
+
+import java.util.List;
+import org.apache.spark.SparkContext;
+import org.apache.spark.SparkException;
+import org.apache.spark.api.java.JavaRDD;
+import org.jspecify.annotations.Nullable;
+import org.xccl.job.internals.ScalaBridge;
+import org.xccl.job.internals.SchedulerEvents;
+
+/**
+ * On the driver: runs the ordinary stages that evaluate a job's input.
+ *
+ * @param job its name, for the Spark UI
+ */
+record StageRunner(SparkContext context, String job) {
+  /** Returns each partition's result. It throws if they may come from different evaluations. */
+  @SuppressWarnings("try") // the turn only has to be held
+  <T> List<long[]> run(JavaRDD<T> rdd, int[] partitions, ScalaBridge.PartitionTask<T> task) {
+    try (JobQueue.Turn unused = JobQueue.awaitStageTurn(context);
+        SchedulerEvents events = SchedulerEvents.record(context)) {
+      IndeterminateCaches caches = new IndeterminateCaches(rdd.rdd());
+      List<long[]> results;
+      try {
+        results =
+            JobLabel.during(
+                context, job, "storing the input", () -> ScalaBridge.runJob(rdd, partitions, task));
+      } catch (Exception e) { // Scala throws SparkException without declaring it
+        XcclJobException failure = failure(e, events);
+        var ignored = caches.dropIfMixed(events);
+        throw failure;
+      }
+      if (caches.dropIfMixed(events)) {
+        throw mixedEvaluations();
+      }
+      return results;
+    }
+  }
+
+  static XcclJobException mixedEvaluations() {
+    return new XcclJobException(
+        "Part of a shuffle behind the job's input was lost and computed again, so its partitions"
+            + " may miss or repeat rows. If this keeps happening, write the input to storage"
+            + " first.",
+        null,
+        XcclJobException.Outlook.NOT_STARTED);
+  }
+
+  /** For an exception from evaluating the input. Without events, it is not taken for a loss. */
+  static XcclJobException failure(Exception thrown, @Nullable SchedulerEvents events) {
+    Throwable cause =
+        thrown instanceof SparkException && thrown.getCause() != null ? thrown.getCause() : thrown;
+    if (cause instanceof InterruptedException) {
+      Thread.currentThread().interrupt();
+    }
+    boolean lost =
+        events != null
+            && thrown.getCause() == null
+            && events.lastFailure().filter(SchedulerEvents::isLoss).isPresent();
+    return new XcclJobException(
+        "The job's input could not be computed: " + cause,
+        cause,
+        lost ? XcclJobException.Outlook.LOST : XcclJobException.Outlook.HOPELESS);
+  }
+}
