@@ -74,6 +74,7 @@ public final class Report {
         fused().markdown(false),
         jobs().markdown(false),
         loop().markdown(false),
+        input(),
         fits(),
         network().markdown(false),
         singleFigures());
@@ -225,6 +226,26 @@ public final class Report {
           String.join("", cells).isEmpty() ? "" : Table.line(type.name(), cells.stream(), null));
     }
     return Table.headed("Time for each element, over a float32 sum's", ops, rows);
+  }
+
+  private String input() {
+    StringBuilder rows = new StringBuilder();
+    for (String input : InputBenchmark.INPUTS) {
+      double storing = figure("xccl", "storing, " + input);
+      Stream<Double> micros =
+          Stream.of(
+              storing,
+              figure("spark", "storing, " + input),
+              figure("xccl", "epoch, " + input),
+              figure("xccl", "epoch, cached, " + input));
+      if (!Double.isNaN(storing)) {
+        rows.append(Table.line(input, micros.map(time -> Table.round(time / 1000)), null));
+      }
+    }
+    return Table.headed(
+        "Input, ms",
+        List.of("a job that only stores it", "Spark caching it", "an epoch", "an epoch if cached"),
+        rows);
   }
 
   private String fits() {

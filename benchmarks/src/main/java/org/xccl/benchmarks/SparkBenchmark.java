@@ -22,14 +22,16 @@ public final class SparkBenchmark {
 
   private SparkBenchmark() {}
 
+  static SparkConf cluster(int executors) {
+    return new SparkConf()
+        .setMaster("local-cluster[" + executors + ",1,3072]")
+        .setAppName("benchmark")
+        .set("spark.executor.memory", "3g")
+        .set("spark.ui.enabled", "false");
+  }
+
   public static void main(String[] args) {
-    SparkConf conf =
-        new SparkConf()
-            .setMaster("local-cluster[" + RANKS + ",1,3072]")
-            .setAppName("benchmark")
-            .set("spark.executor.memory", "3g")
-            .set("spark.ui.enabled", "false");
-    try (JavaSparkContext spark = new JavaSparkContext(conf)) {
+    try (JavaSparkContext spark = new JavaSparkContext(cluster(RANKS))) {
       SparkXccl.over(spark.emptyRDD())
           .ranks(RANKS)
           .run((comm, rows) -> 0); // waits for the executors
@@ -144,7 +146,7 @@ public final class SparkBenchmark {
     return bytes == 0 ? 201 : bytes <= 1 << 20 ? 31 : bytes <= 16 << 20 ? 15 : 7;
   }
 
-  private static double micros(Runnable work) {
+  static double micros(Runnable work) {
     long start = System.nanoTime();
     work.run();
     return (System.nanoTime() - start) / 1e3;
