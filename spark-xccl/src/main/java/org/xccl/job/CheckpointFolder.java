@@ -44,15 +44,6 @@ record CheckpointFolder(String root, SerializableConfiguration hadoop) implement
   private static final List<Duration> RETRY_DELAYS =
       List.of(Duration.ofMillis(100), Duration.ofMillis(500), Duration.ofSeconds(2));
 
-  /** A file is missing, or is not what was written. Reading it again would not help. */
-  static final class Damage extends IOException {
-    private static final long serialVersionUID = 1;
-
-    Damage(Object file, String how) {
-      super(file + " is damaged: " + how);
-    }
-  }
-
   interface Writer {
     void write(OutputStream out) throws IOException;
   }
@@ -102,7 +93,7 @@ record CheckpointFolder(String root, SerializableConfiguration hadoop) implement
     int owner = manifest.isShared() ? 0 : rank;
     byte[] state = read(rankFile(name, owner), InputStream::readAllBytes);
     if (!DigestUtils.sha256Hex(state).equals(manifest.sha256().get(owner))) {
-      throw new Damage(rankFile(name, owner), "its checksum is wrong");
+      throw new DamagedFileException(rankFile(name, owner), "its checksum is wrong");
     }
     return state;
   }
@@ -170,7 +161,7 @@ record CheckpointFolder(String root, SerializableConfiguration hadoop) implement
           try (InputStream in = files.open(file)) {
             return reader.read(in);
           } catch (FileNotFoundException | ChecksumException | EOFException e) {
-            throw new Damage(file, e.toString());
+            throw new DamagedFileException(file, e.toString());
           }
         });
   }
@@ -191,7 +182,7 @@ record CheckpointFolder(String root, SerializableConfiguration hadoop) implement
       try {
         return access.run(new Path(root).getFileSystem(hadoop.value()));
       } catch (IOException e) {
-        if (e instanceof Damage
+        if (e instanceof DamagedFileException
             || failures == RETRY_DELAYS.size()
             || Waits.until(Thread.currentThread()::isInterrupted, RETRY_DELAYS.get(failures))) {
           throw e;

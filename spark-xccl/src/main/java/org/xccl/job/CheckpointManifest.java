@@ -50,7 +50,7 @@ record CheckpointManifest(
   /**
    * Reads either format.
    *
-   * @throws CheckpointFolder.Damage if it is no manifest
+   * @throws DamagedFileException if it is no manifest
    * @throws IOException if a later release wrote it
    */
   static CheckpointManifest parse(byte[] json, String file) throws IOException {
@@ -65,11 +65,11 @@ record CheckpointManifest(
       CheckpointManifest manifest =
           format.isMissingNode() ? null : JSON.treeToValue(tree, CheckpointManifest.class);
       if (manifest == null || !manifest.isComplete()) {
-        throw new CheckpointFolder.Damage(file, "it is incomplete");
+        throw new DamagedFileException(file, "it is incomplete");
       }
       return manifest;
     } catch (JsonProcessingException e) {
-      throw new CheckpointFolder.Damage(file, e.getOriginalMessage());
+      throw new DamagedFileException(file, e.getOriginalMessage());
     }
   }
 

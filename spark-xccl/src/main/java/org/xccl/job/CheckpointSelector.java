@@ -43,7 +43,7 @@ final class CheckpointSelector {
             return new RestorePoint(
                 folder, writer, next, name, folder.readManifest(name), name.equals(fromOtherInput));
           }
-        } catch (CheckpointFolder.Damage e) {
+        } catch (DamagedFileException e) {
           skip(name, String.valueOf(e.getMessage()));
         }
       }
@@ -52,10 +52,8 @@ final class CheckpointSelector {
       }
       return new RestorePoint(folder, writer, next, "", null, false);
     } catch (IOException e) {
-      throw new XcclJobException(
-          "The checkpoint folder " + path + " cannot be used: " + e.getMessage(),
-          e,
-          XcclJobException.Outlook.HOPELESS);
+      throw new AttemptFailedException(
+          "The checkpoint folder " + path + " cannot be used: " + e.getMessage(), e, Retry.NEVER);
     }
   }
 
@@ -70,7 +68,7 @@ final class CheckpointSelector {
   /** For a checkpoint from other input: throws, unless the job asked for a warm start. */
   void requireWarmStart(RestorePoint point) {
     if (!allowsWarmStart) {
-      throw new XcclJobException(
+      throw new AttemptFailedException(
           "The checkpoint in "
               + point.folder().root()
               + " was saved from other rows than this job's input has. Use another folder, or call"
@@ -109,9 +107,9 @@ final class CheckpointSelector {
     }
   }
 
-  private static XcclJobException unsuited(RestorePoint point, String reason) {
+  private static AttemptFailedException unsuited(RestorePoint point, String reason) {
     CheckpointManifest manifest = requireNonNull(point.manifest());
-    return new XcclJobException(
+    return new AttemptFailedException(
         "The checkpoint in "
             + point.folder().root()
             + (manifest.isShared()

@@ -3,9 +3,17 @@ package org.xccl.job;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Argument checks on the driver. */
+/** Checks on arguments. Each throws an {@link IllegalArgumentException} that names the argument. */
 final class Checks {
   private Checks() {}
+
+  /** For calls that are not on a hot path, since it boxes its values. */
+  @SuppressWarnings("AnnotateFormatMethod")
+  static void check(boolean holds, String format, Object... values) {
+    if (!holds) {
+      throw new IllegalArgumentException(String.format(format, values));
+    }
+  }
 
   static <T> T notNull(@Nullable T value, String name) {
     if (value == null) {
@@ -15,17 +23,16 @@ final class Checks {
   }
 
   static int atLeast(int least, int value, String name) {
-    if (value < least) {
-      throw new IllegalArgumentException(
-          name + " must be at least " + least + ", but is " + value + ".");
-    }
+    check(value >= least, "%s must be at least %s, but is %s.", name, least, value);
     return value;
   }
 
   static Duration positive(Duration value, String name) {
-    if (notNull(value, name).isNegative() || value.isZero()) {
-      throw new IllegalArgumentException(name + " must be positive.");
-    }
+    check(
+        notNull(value, name).compareTo(Duration.ZERO) > 0,
+        "%s must be positive, but is %s.",
+        name,
+        value);
     return value;
   }
 }

@@ -39,7 +39,7 @@ final class Cluster {
     this.context = context;
     SparkConf conf = context.getConf();
     if (!context.isLocal() && conf.getBoolean("spark.dynamicAllocation.enabled", false)) {
-      throw new XcclJobException(
+      throw new AttemptFailedException(
           "Spark cannot run a barrier stage with dynamic allocation on. Set"
               + " spark.dynamicAllocation.enabled=false.");
     }
@@ -118,7 +118,7 @@ final class Cluster {
         if (context.isStopped()
             || Thread.currentThread().isInterrupted()
             || placeholder.wasCancelled()) {
-          throw new XcclJobException("The job was cancelled while it waited for executors.");
+          throw new AttemptFailedException("The job was cancelled while it waited for executors.");
         }
         if (System.nanoTime() - start > TimeUnit.NANOSECONDS.convert(limit)) {
           return false;

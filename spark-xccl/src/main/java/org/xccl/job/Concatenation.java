@@ -13,8 +13,8 @@ import java.util.TreeMap;
 final class Concatenation {
   private Concatenation() {}
 
-  static double[] of(XcclJob<double[]> job) {
-    return VectorResult.of(job.runner("allGather"), Concatenation::send).orElseThrow();
+  static double[] of(JobRunner<double[]> runner) {
+    return VectorResult.of(runner, Concatenation::send).orElseThrow();
   }
 
   private static byte[] send(Rank<double[]> rank) {
@@ -53,8 +53,8 @@ final class Concatenation {
     for (long row = 0; rows.hasNext(); row++) {
       try {
         length += VectorFold.present(rows.next()).length;
-      } catch (VectorFold.BadRow e) {
-        throw e.at(VectorFold.place(row, partition));
+      } catch (BadRowException e) {
+        throw e.at(row, partition);
       }
     }
     return length;

@@ -142,8 +142,8 @@ final class DriverLine {
     }
   }
 
-  private XcclJobException tooLarge(String what) {
-    return new XcclJobException(
+  private AttemptFailedException tooLarge(String what) {
+    return new AttemptFailedException(
         what
             + " is more than the "
             + resultLimit

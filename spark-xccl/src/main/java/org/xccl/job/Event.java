@@ -37,7 +37,11 @@ sealed interface Event extends Serializable {
   /** Asks whether the driver has caught up with the messages so far. */
   record HasRoom() implements Event {}
 
-  record Traced(int rank, List<Timeline.Span> spans) implements Event {}
+  /** One call, in nanoseconds from the start of the ranks' functions. */
+  record Span(String method, long bytes, long start, long nanos, long waitingNanos)
+      implements Serializable {}
+
+  record Traced(int rank, List<Span> spans) implements Event {}
 
   record Reported(List<Progress> batch) implements Event {}
 
@@ -57,20 +61,16 @@ sealed interface Event extends Serializable {
    * @param cause the exception in Java's serial form, which the driver may be unable to read
    */
   record Failed(
-      String message,
-      XcclJobException.Outlook outlook,
-      boolean secondhand,
-      String dyingExecutor,
-      List<byte[]> cause)
+      String message, Retry retry, boolean secondhand, String dyingExecutor, List<byte[]> cause)
       implements Event {
     static Failed of(String name, Throwable thrown) {
       List<Throwable> chain = ExceptionUtils.getThrowableList(thrown);
-      XcclJobException.Outlook outlook = XcclJobException.Outlook.HOPELESS;
+      Retry retry = Retry.NEVER;
       for (Throwable link : chain) {
-        if (link instanceof XcclJobException known) {
-          outlook = known.outlook();
+        if (link instanceof AttemptFailedException known) {
+          retry = known.retry();
         } else if (link instanceof XcclPeerLostException || link instanceof XcclTimeoutException) {
-          outlook = XcclJobException.Outlook.LOST;
+          retry = Retry.COUNTED;
         }
       }
       boolean namesItsRanks =
@@ -85,7 +85,7 @@ sealed interface Event extends Serializable {
           namesItsRanks ? String.valueOf(text) : "The job failed in " + name + ": " + text;
       return new Failed(
           message,
-          outlook,
+          retry,
           chain.stream().anyMatch(XcclAbortedException.class::isInstance),
           Scheduler.endsExecutor(thrown) ? SparkEnv.get().executorId() : "",
           serialized(thrown));
@@ -99,17 +99,14 @@ sealed interface Event extends Serializable {
       }
     }
 
-    XcclJobException toException() {
+    AttemptFailedException toException() {
       Throwable thrown = null;
       try {
-        thrown =
-            cause.isEmpty()
-                ? null
-                : Results.<Throwable>read(SparkEnv.get().closureSerializer(), cause.get(0));
+        thrown = cause.isEmpty() ? null : SparkSerialization.<Throwable>readJava(cause.get(0));
       } catch (Exception ignored) {
         // Its class is only on the executors; the message has its text.
       }
-      return new XcclJobException(message, thrown, outlook);
+      return new AttemptFailedException(message, thrown, retry);
     }
   }
 

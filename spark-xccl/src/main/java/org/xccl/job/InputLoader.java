@@ -168,11 +168,11 @@ final class InputLoader<T> implements AutoCloseable {
         .orElseThrow(() -> unreadable(stored.partition(), block));
   }
 
-  private static XcclJobException unreadable(int partition, Blocks.Id block) {
+  private static AttemptFailedException unreadable(int partition, Blocks.Id block) {
     List<String> holders = Blocks.holders(List.of(block)).get(0);
     return holders.isEmpty()
-        ? RankInput.gone(partition, XcclJobException.Outlook.NOT_STARTED)
-        : new XcclJobException(
+        ? RankInput.gone(partition, Retry.FREE)
+        : new AttemptFailedException(
             "Partition "
                 + partition
                 + " of the input could not be fetched from executor "
@@ -180,7 +180,7 @@ final class InputLoader<T> implements AutoCloseable {
                 + ", whose log has the cause. Rows that move between executors must be"
                 + " Serializable, or registered with Kryo.",
             null,
-            XcclJobException.Outlook.NOT_STARTED);
+            Retry.FREE);
   }
 
   private void write(Blocks.Id block, Iterator<?> values, ClassTag<?> tag, boolean announce) {

@@ -42,14 +42,18 @@ final class JobAttempts<T> {
   private final @Nullable CheckpointSelector checkpoints;
   private Optional<Integer> ranks;
   private @Nullable RestorePoint restorePoint;
+
+  /** What a resumable function last sent to its savepoint. */
+  private byte @Nullable [] savedState;
+
   private int attempt;
   private int falseStarts;
-  private @Nullable XcclJobException firstLoss;
+  private @Nullable AttemptFailedException firstLoss;
   private boolean warnedOfShares;
 
   JobAttempts(String name, SparkContext context, Settings settings, Work work) {
     if (TaskContext.get() != null) {
-      throw new XcclJobException("A job must be started on the driver, not inside a task.");
+      throw new XcclJobException("A job must be started on the driver, not inside a task.", null);
     }
     this.name = name;
     this.context = context;
@@ -76,18 +80,23 @@ final class JobAttempts<T> {
    * Returns each rank's bytes, in rank order.
    *
    * @param body makes each attempt's body from the rank count
+   * @param onResultPart gets what the ranks send of their result before they end
    */
   List<byte[]> run(
-      Supplier<InputSource<T>> source, IntFunction<Rank.Body<T>> body, Consumer<byte[]> onPosted) {
+      Supplier<InputSource<T>> source,
+      IntFunction<RankBody<T>> body,
+      Consumer<byte[]> onResultPart) {
     try (JobInput<T> input =
         new JobInput<>(resolve(source), sharing, new StageRunner(context, name))) {
       while (true) {
         try {
-          return attempt(input, body, onPosted);
-        } catch (XcclJobException e) {
+          return attempt(input, body, onResultPart);
+        } catch (AttemptFailedException e) {
           recover(e, input);
         }
       }
+    } catch (AttemptFailedException e) {
+      throw givingUp(e);
     }
   }
 
@@ -97,7 +106,7 @@ final class JobAttempts<T> {
   }
 
   private List<byte[]> attempt(
-      JobInput<T> input, IntFunction<Rank.Body<T>> body, Consumer<byte[]> onPosted) {
+      JobInput<T> input, IntFunction<RankBody<T>> body, Consumer<byte[]> onResultPart) {
     RestorePoint point = checkpoints == null ? null : checkpoints.choose();
     restorePoint = point;
     Placement placement =
@@ -108,15 +117,19 @@ final class JobAttempts<T> {
     if (checkpoints != null) {
       checkpoints.checkRowCounts(requireNonNull(point), plan.partitions());
     }
-    Rank.Body<T> function = body.apply(placement.ranks());
+    RankBody<T> function = body.apply(placement.ranks());
     Meters meters = Meters.register(context, settings.get(Setting.TIMELINE).isPresent());
-    return new Launch(name, context, placement, settings, onPosted, this::warnIfUneven)
+    JoinSpec join = JoinSpec.of(context, placement, settings);
+    byte[] saved = savedState;
+    Consumer<byte[]> onPosted = work == Work.RESUMABLE ? state -> savedState = state : onResultPart;
+    return new Attempt(name, context, placement, settings, onPosted, this::warnIfUneven)
         .run(
             mailbox ->
                 new RankTask<>(
-                    Joining.of(context, placement, settings),
+                    join,
                     plan,
                     point,
+                    saved,
                     function,
                     attempt,
                     meters,
@@ -127,7 +140,7 @@ final class JobAttempts<T> {
   private InputPlan<T> plan(JobInput<T> input, int rankCount) {
     try {
       return input.plan(restorePoint, rankCount);
-    } catch (XcclJobException e) {
+    } catch (AttemptFailedException e) {
       throw e;
     } catch (Exception e) { // Scala throws checked exceptions without declaring them
       throw StageRunner.failure(e, null);
@@ -135,31 +148,31 @@ final class JobAttempts<T> {
   }
 
   /** Prepares for another attempt, or throws if there is to be none. */
-  private void recover(XcclJobException failure, JobInput<T> input) {
+  private void recover(AttemptFailedException failure, JobInput<T> input) {
     int maxAttempts =
         settings.get(Setting.MAX_ATTEMPTS).orElse(work == Work.USERS ? 1 : OWN_ATTEMPTS);
     String message = String.valueOf(failure.getMessage());
-    switch (failure.outlook()) {
-      case HOPELESS -> throw withFirstLoss(failure);
-      case CHECKPOINT_DAMAGED ->
+    switch (failure.retry()) {
+      case NEVER -> throw failure;
+      case FROM_EARLIER_CHECKPOINT ->
           requireNonNull(checkpoints).skip(requireNonNull(restorePoint).name(), message);
-      case CHECKPOINT_OF_OTHER_INPUT ->
+      case AS_WARM_START ->
           requireNonNull(checkpoints).requireWarmStart(requireNonNull(restorePoint));
-      case CHECKPOINT_OF_OTHER_SHARES -> {
+      case WITH_SAVED_SHARES -> {
         String damage = input.arrangeFor(requireNonNull(restorePoint));
         if (!damage.isEmpty()) {
           requireNonNull(checkpoints).skip(restorePoint.name(), damage);
         }
       }
-      case NOT_STARTED -> {
+      case FREE -> {
         if (falseStarts++ == FALSE_STARTS) {
-          throw withFirstLoss(failure);
+          throw failure;
         }
         input.stopUsingCache();
       }
-      case LOST -> {
+      case COUNTED -> {
         if (++attempt >= maxAttempts) {
-          throw withFirstLoss(failure);
+          throw failure;
         }
         firstLoss = firstLoss == null ? failure : firstLoss;
         if (work != Work.ONE_PASS) {
@@ -170,13 +183,10 @@ final class JobAttempts<T> {
     LOG.warn("xccl {} will run again: {}", name, message);
   }
 
-  private XcclJobException withFirstLoss(XcclJobException failure) {
-    return firstLoss == null
-        ? failure
-        : new XcclJobException(
-            failure.getMessage() + " The first attempt had failed with: " + firstLoss.getMessage(),
-            failure.getCause(),
-            failure.outlook());
+  private XcclJobException givingUp(AttemptFailedException failure) {
+    String earlier =
+        firstLoss == null ? "" : " The first attempt had failed with: " + firstLoss.getMessage();
+    return new XcclJobException(failure.getMessage() + earlier, failure.getCause());
   }
 
   private void warnIfUneven(List<Long> shareSizes) {

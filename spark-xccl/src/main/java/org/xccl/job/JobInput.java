@@ -53,7 +53,7 @@ final class JobInput<T> implements AutoCloseable {
   String arrangeFor(RestorePoint point) {
     SavedShares shares = SavedShares.of(point);
     if (isArrangedFor(point.manifest())) {
-      throw new XcclJobException(
+      throw new AttemptFailedException(
           "The ranks cannot be given the rows that they had at the checkpoint in "
               + point.folder().root()
               + ": the rows change as Spark's serializer copies them.");

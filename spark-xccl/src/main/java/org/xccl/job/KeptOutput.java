@@ -2,13 +2,14 @@ package org.xccl.job;
 
 import static java.util.Objects.requireNonNull;
 
+import java.io.Serializable;
 import java.util.Collections;
 import java.util.Iterator;
-import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
+import org.xccl.Communicator;
 import org.xccl.job.internals.Blocks;
 import org.xccl.job.internals.OutputRdd;
 import org.xccl.job.internals.ScalaBridge;
@@ -25,13 +26,14 @@ final class KeptOutput {
     this.context = context;
   }
 
-  /** With {@code copiesRows}, the function may refill one object for all that it yields. */
-  static <T, R> JavaRDD<R> of(
-      JobRunner<T> runner,
-      SparkContext context,
-      RankFunction<T, Iterator<R>> function,
-      boolean copiesRows) {
-    KeptOutput output = new KeptOutput(JavaSparkContext.fromSparkContext(context));
+  /** Runs on one rank, and yields its rows of the output. */
+  interface Producer<T, R> extends Serializable {
+    Iterator<R> call(Communicator comm, Iterable<T> rows) throws Exception;
+  }
+
+  static <T, R> JavaRDD<R> of(JobRunner<T> runner, Producer<T, R> function) {
+    KeptOutput output = new KeptOutput(JavaSparkContext.fromSparkContext(runner.context()));
+    boolean copiesRows = !runner.settings().has(Settings.Option.DISTINCT_ROWS);
     try {
       runner.runUsers(ranks -> store(output.renew(ranks), function, copiesRows));
     } catch (RuntimeException e) {
@@ -41,8 +43,7 @@ final class KeptOutput {
     return new OutputRdd<R>(requireNonNull(output.owner).rdd()).toJavaRDD();
   }
 
-  private static <T, R> Rank.Body<T> store(
-      int rdd, RankFunction<T, Iterator<R>> function, boolean copiesRows) {
+  private static <T, R> RankBody<T> store(int rdd, Producer<T, R> function, boolean copiesRows) {
     return rank -> {
       Iterator<R> rows =
           Checks.notNull(

@@ -40,7 +40,7 @@ record Meters(
 
     private final Meters meters;
     private final DriverLine driver;
-    private final List<Timeline.Span> spans = new ArrayList<>();
+    private final List<Event.Span> spans = new ArrayList<>();
     private int rank;
     private long calls;
     private long origin;
@@ -68,7 +68,7 @@ record Meters(
       nanos += took;
       waitingNanos += waited;
       if (meters.traces && calls <= MOST_SPANS) {
-        spans.add(new Timeline.Span(method, size, start - origin, took, waited));
+        spans.add(new Event.Span(method, size, start - origin, took, waited));
         if (spans.size() == SPANS_IN_A_MESSAGE) {
           sendSpans();
         }

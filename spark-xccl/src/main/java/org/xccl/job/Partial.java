@@ -84,7 +84,7 @@ final class Partial {
 
   private void checkLength(int length, double[] into) {
     if (length != into.length) {
-      throw new VectorFold.BadRow(
+      throw new BadRowException(
           "has "
               + length
               + " elements, but the first in partition "

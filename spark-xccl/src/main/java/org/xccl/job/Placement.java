@@ -39,7 +39,7 @@ record Placement(
     Duration limit = settings.startTimeout();
     long start = System.nanoTime();
     if (!cluster.await(() -> cluster.executors() > 0, limit)) {
-      throw new XcclJobException(
+      throw new AttemptFailedException(
           "No executor registered within "
               + Setting.START_TIMEOUT.key()
               + " ("
@@ -83,7 +83,7 @@ record Placement(
         cluster.awaitRoom(
             ranks, () -> capacity.applyAsInt(limitEach.orElse(Integer.MAX_VALUE)), left.get());
     if (room.ranks() < ranks) {
-      throw new XcclJobException(
+      throw new AttemptFailedException(
           "The job needs "
               + ranks
               + " ranks at once, but the cluster's "

@@ -23,7 +23,7 @@ public final class Preflight {
           + " argument.";
 
   /** A check is worth more if it ends soon, so these replace the defaults that suit real jobs. */
-  private static final Map<String, String> PATIENCE =
+  private static final Map<String, String> SHORT_LIMITS =
       Map.of(
           Setting.TIMEOUT.key(),
           "30s",
@@ -74,15 +74,13 @@ public final class Preflight {
   }
 
   private void run() {
-    Map<String, String> limits = new HashMap<>(PATIENCE);
+    Map<String, String> limits = new HashMap<>(SHORT_LIMITS);
     limits.keySet().removeIf(context.getConf()::contains);
     Settings settings = Settings.of(context.getConf(), limits);
     executors = Survey.of(context, settings);
     executors.forEach(this::examine);
     if (problems.isEmpty()) {
-      trial =
-          TrialRun.of(
-              new XcclJob<>(JavaSparkContext.fromSparkContext(context).emptyRDD(), settings));
+      trial = TrialRun.of(context, settings);
       if (trial.backend().equals("cpu")
           && trial.transport().startsWith("TCP")
           && settings.valueOf(Setting.SHARED_MEMORY)

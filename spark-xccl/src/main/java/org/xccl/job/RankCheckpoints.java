@@ -16,7 +16,7 @@ import org.xccl.Communicator;
 import org.xccl.XcclBuffer;
 import org.xccl.XcclException;
 
-/** In a task: restores and saves a rank's part of the job's checkpoints. */
+/** In a task: restores and saves a rank's part of the checkpoints in a folder. */
 final class RankCheckpoints {
   private final RestorePoint start;
   private final CheckpointFolder folder;
@@ -44,7 +44,7 @@ final class RankCheckpoints {
     this.latest = start.name();
     this.manifest = start.manifest();
     this.nextNumber = start.nextNumber();
-    var unused = restore(XcclJobException.Outlook.CHECKPOINT_DAMAGED);
+    var unused = read(Retry.FROM_EARLIER_CHECKPOINT);
   }
 
   /** A collective. Every rank throws unless the ranks have the rows that the checkpoint needs. */
@@ -58,40 +58,49 @@ final class RankCheckpoints {
     }
     keepUpTo = saved.keepUpTo();
     if (!saved.fingerprint().equals(gathered.input())) {
-      throw new XcclJobException(
-          "The input is not the checkpoint's.",
-          null,
-          XcclJobException.Outlook.CHECKPOINT_OF_OTHER_INPUT);
+      throw new AttemptFailedException(
+          "The input is not the checkpoint's.", null, Retry.AS_WARM_START);
     }
     if (saved.shares().equals(gathered.shares())) {
       rowHashes = saved.rowHashes();
     } else if (saved.shares().size() == comm.size()) {
-      throw new XcclJobException(
+      throw new AttemptFailedException(
           "The ranks do not have the rows that they had at the checkpoint.",
           null,
-          XcclJobException.Outlook.CHECKPOINT_OF_OTHER_SHARES);
+          Retry.WITH_SAVED_SHARES);
     }
   }
 
-  Optional<byte[]> restore() {
-    return restore(XcclJobException.Outlook.HOPELESS);
+  /** The store for the rank's function, whose saves are collectives on this communicator. */
+  CheckpointStore on(Communicator comm) {
+    return new CheckpointStore() {
+      @Override
+      public Optional<byte[]> restore() {
+        return read(Retry.NEVER);
+      }
+
+      @Override
+      public void save(byte[] state, boolean dependsOnRows) {
+        write(comm, state, dependsOnRows);
+      }
+    };
   }
 
-  private Optional<byte[]> restore(XcclJobException.Outlook ifDamaged) {
+  private Optional<byte[]> read(Retry ifDamaged) {
     try {
       return manifest == null
           ? Optional.empty()
           : Optional.of(folder.readState(latest, manifest, rank));
     } catch (IOException e) {
-      throw new XcclJobException(
+      throw new AttemptFailedException(
           "Cannot restore " + latest + " in " + folder.root() + ": " + e.getMessage(),
           e,
-          e instanceof CheckpointFolder.Damage ? ifDamaged : XcclJobException.Outlook.HOPELESS);
+          e instanceof DamagedFileException ? ifDamaged : Retry.NEVER);
     }
   }
 
   /** A collective. The state depends on the rows if any rank says so. */
-  void save(Communicator comm, byte[] state, boolean dependsOnRows) {
+  private void write(Communicator comm, byte[] state, boolean dependsOnRows) {
     int width = 33; // a SHA-256 sum and the flag
     byte[] own = Arrays.copyOf(DigestUtils.sha256(state), width);
     own[width - 1] = (byte) (dependsOnRows ? 1 : 0);

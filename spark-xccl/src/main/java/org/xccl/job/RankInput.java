@@ -51,14 +51,14 @@ final class RankInput<T> implements Iterable<T> {
     return decoder == null ? (Iterator<T>) block : decoder.decode(block);
   }
 
-  static XcclJobException gone(int partition, XcclJobException.Outlook outlook) {
-    return new XcclJobException(
+  static AttemptFailedException gone(int partition, Retry retry) {
+    return new AttemptFailedException(
         "Partition "
             + partition
             + " of the input is no longer stored: it was evicted or unpersisted, or its executor"
             + " was lost.",
         null,
-        outlook);
+        retry);
   }
 
   /** On any thread the block's lock goes to the task, so that Spark releases it at the end. */
@@ -70,8 +70,7 @@ final class RankInput<T> implements Iterable<T> {
         task,
         () ->
             rowsIn(
-                Blocks.readLocal(part.block)
-                    .orElseThrow(() -> gone(partition, XcclJobException.Outlook.LOST)),
+                Blocks.readLocal(part.block).orElseThrow(() -> gone(partition, Retry.COUNTED)),
                 part.inCachedForm ? decoder : null));
   }
 

@@ -3,35 +3,36 @@ package org.xccl.job;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import org.apache.spark.BarrierTaskContext;
-import org.apache.spark.api.java.function.Function0;
+import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 import org.xccl.Communicator;
 import org.xccl.job.internals.Tasks;
 import scala.Tuple2;
 
-/** What one task of the barrier stage does, from the rendezvous to its rank and result. */
+/** What one task does, from the rendezvous to its rank and result. */
+@SuppressWarnings("ArrayRecordComponent") // never compared
 record RankTask<T>(
-    Joining joining,
+    JoinSpec join,
     InputPlan<T> input,
     @Nullable RestorePoint restorePoint,
-    Rank.Body<T> body,
+    byte @Nullable [] savedState,
+    RankBody<T> body,
     int attempt,
     Meters meters,
     String mailbox,
     long resultLimit)
-    implements Function0<Tuple2<Integer, byte[]>> {
+    implements LaunchedTask {
 
   @Override
-  public Tuple2<Integer, byte[]> call() throws Exception {
-    BarrierTaskContext task = BarrierTaskContext.get();
+  public Tuple2<Integer, byte[]> run(Rendezvous rendezvous) throws Exception {
+    TaskContext task = TaskContext.get();
     DriverLine driver = new DriverLine(mailbox, resultLimit, Tasks.cancellation(task));
-    Rendezvous rendezvous = new Rendezvous(joining, task);
+    CommunicatorJoiner joiner = new CommunicatorJoiner(join, task, rendezvous);
     Meters.Reader meter = meters.newReader(driver);
     Seat own = Seat.own();
     String name = "task " + task.partitionId() + " (" + own + ")";
     try (InputLoader<T> loader = new InputLoader<>(task, input)) {
-      List<Seat> seats = rendezvous.meet(driver);
+      List<Seat> seats = joiner.meet(driver);
       PartitionAssignment natural = input.assign(seats.stream().map(Seat::executor).toList());
       Optional<PartitionAssignment> kept =
           Seat.keptOrder(seats).flatMap(order -> inKeptOrder(natural, order, seats));
@@ -41,7 +42,7 @@ record RankTask<T>(
       driver.tell(new Event.Seated(task.partitionId(), rank, own.executor(), name));
       meter.seat(rank);
       if (kept.isEmpty()) {
-        rendezvous.join(rank);
+        joiner.join(rank);
       }
       // No function starts until every rank has its rows, so a failure up to there is free to
       // retry.
@@ -50,25 +51,29 @@ record RankTask<T>(
               assignment,
               assignment.tasks().stream().map(each -> seats.get(each).executor()).toList(),
               rank,
-              rendezvous::runTogether);
+              joiner::runTogether);
       RankCheckpoints checkpoints =
           restorePoint == null
               ? null
-              : openCheckpoints(restorePoint, rendezvous, loader, rows, assignment);
+              : openCheckpoints(restorePoint, joiner, loader, rows, assignment);
       if (rank == 0 && !driver.ask(new Event.MayStart())) {
-        throw new XcclJobException("The driver has given up on this attempt.");
+        throw new AttemptFailedException("The driver has given up on this attempt.");
       }
-      Communicator comm = rendezvous.lend(meter);
+      Communicator comm = joiner.lend(meter);
       if (rank == 0) {
         driver.tell(new Event.Started(comm.transport(), kept.isPresent(), assignment.sizes()));
       }
-      byte[] result =
-          XcclContext.during(
-              new XcclContext(comm, attempt, driver, checkpoints),
-              new Rank<>(comm, rows, driver),
-              body);
+      Rank<T> context =
+          new Rank<>(
+              comm,
+              rows,
+              driver,
+              attempt,
+              checkpoints == null ? null : checkpoints.on(comm),
+              new DriverCheckpointStore(driver, savedState));
+      byte[] result = context.whileCurrent(() -> body.run(context));
       driver.reserve(result.length);
-      rendezvous.finish();
+      joiner.finish();
       meter.flush();
       driver.flush();
       return new Tuple2<>(rank, result);
@@ -78,7 +83,7 @@ record RankTask<T>(
           driver.fail(Event.Failed.of(name, e), meter::flush);
         }
       } finally {
-        rendezvous.abandon(e);
+        joiner.abandon(e);
       }
       task.killTaskIfInterrupted();
       throw e;
@@ -87,20 +92,20 @@ record RankTask<T>(
 
   private RankCheckpoints openCheckpoints(
       RestorePoint point,
-      Rendezvous rendezvous,
+      CommunicatorJoiner joiner,
       InputLoader<T> loader,
       RankInput<T> rows,
       PartitionAssignment assignment) {
     // Two steps, so that no collective's deadline runs while a rank with more rows hashes them.
     RankCheckpoints checkpoints =
-        rendezvous.together(
+        joiner.together(
             comm ->
                 new RankCheckpoints(
                     point,
                     comm.rank(),
                     new ShareFingerprint(rows.iterator(), loader::storeScratch),
                     assignment.splitIds()));
-    return rendezvous.together(
+    return joiner.together(
         comm -> {
           checkpoints.checkRows(comm);
           return checkpoints;
@@ -123,7 +128,7 @@ record RankTask<T>(
                     .equals(seats.get(assignment.tasks().get(rank)).executor()))) {
       return Optional.of(new PartitionAssignment(order, assignment.shares()));
     }
-    return joining.isOnCpu() || !input.earlierSplitIds().isEmpty()
+    return join.isOnCpu() || !input.earlierSplitIds().isEmpty()
         ? Optional.empty()
         : Optional.of(assignment.renumbered(order));
   }

@@ -57,8 +57,8 @@ final class Reduction {
   private static void addFolded(Partial partial, int partition, Iterator<double[]> folded) {
     try {
       partial.add(folded.next(), (long) folded.next()[0], partition);
-    } catch (VectorFold.BadRow e) {
-      throw e.at(VectorFold.place(0, partition));
+    } catch (BadRowException e) {
+      throw e.at(0, partition);
     }
     folded.forEachRemaining(unused -> {}); // reaching the end unlocks the block
   }
@@ -94,14 +94,14 @@ final class Reduction {
     double rows = 0;
     for (int at : entries) {
       if ((int) table[at] - 1 != length) {
-        throw new VectorFold.BadRow(
+        throw new BadRowException(
                 "has "
                     + ((int) table[at] - 1)
                     + " elements, but the first in partition "
                     + (int) table[entries[0] + 1]
                     + " has "
                     + length)
-            .at(VectorFold.place(0, (int) table[at + 1]));
+            .at(0, (int) table[at + 1]);
       }
       rows += table[at + 2];
     }

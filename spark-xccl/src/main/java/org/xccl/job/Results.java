@@ -1,15 +1,12 @@
 package org.xccl.job;
 
 import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
-import org.apache.spark.serializer.Serializer;
 import org.jspecify.annotations.Nullable;
 import org.xccl.job.internals.ScalaBridge;
 
 /** Turns what ranks return into bytes, so that its size is known before anything is sent. */
-@SuppressWarnings("TypeParameterUnusedInFormals") // the caller knows what its ranks returned
 final class Results {
   private Results() {}
 
@@ -36,11 +33,8 @@ final class Results {
     return bytes.toByteArray();
   }
 
-  static <R extends @Nullable Object> R decode(byte[] bytes) {
-    return read(SparkEnv.get().serializer(), bytes);
-  }
-
-  static <R extends @Nullable Object> R read(Serializer serializer, byte[] bytes) {
-    return serializer.newInstance().deserialize(ByteBuffer.wrap(bytes), ScalaBridge.<R>anyTag());
+  /** The same on rank 0. The other ranks' results are not sent. */
+  static byte[] encodeOnRoot(@Nullable Object result, Rank<?> rank) {
+    return rank.comm().rank() == 0 ? encode(result, rank) : new byte[0];
   }
 }

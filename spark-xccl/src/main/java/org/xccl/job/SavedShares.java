@@ -96,7 +96,7 @@ record SavedShares(CheckpointFolder folder, CheckpointManifest.Input saved)
       return found.equals(saved.shares().get(rank))
           ? ""
           : saved.rowHashes() + " is damaged: it does not list the rows of rank " + rank;
-    } catch (CheckpointFolder.Damage e) {
+    } catch (DamagedFileException e) {
       return String.valueOf(e.getMessage());
     }
   }

@@ -3,13 +3,10 @@ package org.xccl.job;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
-import org.apache.spark.SparkContext;
-import org.apache.spark.api.java.JavaSparkContext;
 import org.slf4j.LoggerFactory;
 import org.xccl.ReusableCommunicator;
 import org.xccl.XcclException;
@@ -28,7 +25,7 @@ final class Shelf {
    * @param device empty on the CPU
    */
   record Kind(
-      String application, String backend, int ranks, String device, Joining.Wiring wiring) {}
+      String application, String backend, int ranks, String device, TransportOptions transport) {}
 
   /**
    * A rank's end of a communicator.
@@ -70,22 +67,6 @@ final class Shelf {
   /** Closing one end is enough: the other executors then find theirs unclean. */
   static void release(Predicate<Kind> which) {
     close(idle -> which.test(idle.end.kind));
-  }
-
-  /** On the driver. A CPU job takes every task slot, and so reaches every executor. */
-  static void releaseEverywhere(SparkContext context) {
-    Settings settings =
-        Settings.of(
-                context.getConf(),
-                Map.of(Setting.BACKEND.key(), "cpu", Setting.KEEP_ALIVE.key(), "0"))
-            .without(Setting.RANKS);
-    new XcclJob<>(JavaSparkContext.fromSparkContext(context).emptyRDD(), settings)
-        .runner("release")
-        .runOwn(
-            rank -> {
-              release(kind -> true);
-              return new byte[0];
-            });
   }
 
   private static void sweep() {

@@ -32,7 +32,7 @@ public final class SparkXccl {
 
   /** Concatenates the vectors in the RDD's order. Their lengths may differ. */
   public static double[] allGather(JavaRDD<double[]> vectors) {
-    return Concatenation.of(over(vectors));
+    return Concatenation.of(over(vectors).runner("allGather"));
   }
 
   /**
@@ -40,7 +40,7 @@ public final class SparkXccl {
    * and not after {@code spark.xccl.keepAlive}. It runs a job with a rank wherever one can be.
    */
   public static void releaseCommunicators(SparkContext context) {
-    Shelf.releaseEverywhere(Checks.notNull(context, "context"));
+    CommunicatorRelease.everywhere(Checks.notNull(context, "context"));
   }
 
   /** Starts a job that runs your function on every rank. */

@@ -26,7 +26,7 @@ record StageRunner(SparkContext context, String job) {
             JobLabel.during(
                 context, job, "storing the input", () -> ScalaBridge.runJob(rdd, partitions, task));
       } catch (Exception e) { // Scala throws SparkException without declaring it
-        XcclJobException failure = failure(e, events);
+        AttemptFailedException failure = failure(e, events);
         var ignored = caches.dropIfMixed(events);
         throw failure;
       }
@@ -37,17 +37,17 @@ record StageRunner(SparkContext context, String job) {
     }
   }
 
-  static XcclJobException mixedEvaluations() {
-    return new XcclJobException(
+  static AttemptFailedException mixedEvaluations() {
+    return new AttemptFailedException(
         "Part of a shuffle behind the job's input was lost and computed again, so its partitions"
             + " may miss or repeat rows. If this keeps happening, write the input to storage"
             + " first.",
         null,
-        XcclJobException.Outlook.NOT_STARTED);
+        Retry.FREE);
   }
 
   /** For an exception from evaluating the input. Without events, it is not taken for a loss. */
-  static XcclJobException failure(Exception thrown, @Nullable SchedulerEvents events) {
+  static AttemptFailedException failure(Exception thrown, @Nullable SchedulerEvents events) {
     Throwable cause =
         thrown instanceof SparkException && thrown.getCause() != null ? thrown.getCause() : thrown;
     if (cause instanceof InterruptedException) {
@@ -57,9 +57,9 @@ record StageRunner(SparkContext context, String job) {
         events != null
             && thrown.getCause() == null
             && events.lastFailure().filter(SchedulerEvents::isLoss).isPresent();
-    return new XcclJobException(
+    return new AttemptFailedException(
         "The job's input could not be computed: " + cause,
         cause,
-        lost ? XcclJobException.Outlook.LOST : XcclJobException.Outlook.HOPELESS);
+        lost ? Retry.COUNTED : Retry.NEVER);
   }
 }

@@ -1,10 +1,16 @@
 package org.xccl.job;
 
+import java.io.Serializable;
 import java.util.Iterator;
 import org.xccl.ReduceOp;
 
 /** The fold of {@link XcclJob#aggregate}. */
-record SumFold<T>(int length, RowAdder<T> adder) implements Fold<T> {
+record SumFold<T>(int length, Adder<T> adder) implements Fold<T> {
+  /** Adds one row into the sums. */
+  interface Adder<T> extends Serializable {
+    void add(double[] sums, T row) throws Exception;
+  }
+
   @Override
   public ReduceOp op() {
     return ReduceOp.SUM;

@@ -12,7 +12,6 @@ import java.util.stream.Stream;
 import org.apache.commons.lang3.SerializationUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.resource.ResourceInformation;
 import org.xccl.Backend;
@@ -35,13 +34,12 @@ final class Survey {
             Optional.empty());
     String backend = Placement.choose(context, settings, Optional.empty()).backend();
     List<PreflightReport.Executor> bySlot =
-        new Launch("preflight", context, everywhere, settings, state -> {}, shares -> {})
-                .run(mailbox -> () -> new Tuple2<>(0, SerializationUtils.serialize(look(backend))))
+        new Attempt("preflight", context, everywhere, settings, state -> {}, shares -> {})
+                .run(
+                    endpoint ->
+                        rendezvous -> new Tuple2<>(0, SerializationUtils.serialize(look(backend))))
                 .stream()
-                .map(
-                    bytes ->
-                        Results.<PreflightReport.Executor>read(
-                            SparkEnv.get().closureSerializer(), bytes))
+                .map(bytes -> SparkSerialization.<PreflightReport.Executor>readJava(bytes))
                 .toList();
     return bySlot.stream()
         .collect(

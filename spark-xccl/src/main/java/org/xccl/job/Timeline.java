@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SequenceWriter;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
@@ -19,10 +18,6 @@ import org.xccl.job.internals.ScalaBridge;
  */
 final class Timeline implements AutoCloseable {
   private static final ObjectMapper JSON = new ObjectMapper();
-
-  /** One call, in nanoseconds from the start of the ranks' functions. */
-  record Span(String method, long bytes, long start, long nanos, long waitingNanos)
-      implements Serializable {}
 
   private final Path file;
   private final SequenceWriter events;
@@ -40,10 +35,8 @@ final class Timeline implements AutoCloseable {
       events =
           JSON.writer().writeValuesAsArray((OutputStream) file.getFileSystem(hadoop).create(file));
     } catch (IOException e) {
-      throw new XcclJobException(
-          "The timeline cannot be written to " + folder + ": " + e.getMessage(),
-          e,
-          XcclJobException.Outlook.HOPELESS);
+      throw new AttemptFailedException(
+          "The timeline cannot be written to " + folder + ": " + e.getMessage(), e, Retry.NEVER);
     }
   }
 
@@ -55,7 +48,7 @@ final class Timeline implements AutoCloseable {
                     "ph", "M", "name", "process_name", "pid", rank, "args", Map.of("name", name))));
   }
 
-  void add(int rank, List<Span> spans) {
+  void add(int rank, List<Event.Span> spans) {
     attempt(
         () ->
             events.writeAll(
@@ -66,17 +59,21 @@ final class Timeline implements AutoCloseable {
                                 "ph",
                                 "X",
                                 "name",
-                                span.method,
+                                span.method(),
                                 "pid",
                                 rank,
                                 "tid",
                                 rank,
                                 "ts",
-                                span.start / 1e3,
+                                span.start() / 1e3,
                                 "dur",
-                                span.nanos / 1e3,
+                                span.nanos() / 1e3,
                                 "args",
-                                Map.of("bytes", span.bytes, "waiting_us", span.waitingNanos / 1e3)))
+                                Map.of(
+                                    "bytes",
+                                    span.bytes(),
+                                    "waiting_us",
+                                    span.waitingNanos() / 1e3)))
                     .toList()));
   }
 

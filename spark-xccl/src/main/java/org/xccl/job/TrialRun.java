@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.commons.lang3.SerializationUtils;
-import org.apache.spark.SparkEnv;
+import org.apache.spark.SparkContext;
 import org.xccl.Communicator;
 import org.xccl.ElementType;
 import org.xccl.ReduceOp;
@@ -26,13 +26,12 @@ final class TrialRun {
 
   private TrialRun() {}
 
-  static PreflightReport.Trial of(XcclJob<?> job) {
+  static PreflightReport.Trial of(SparkContext context, Settings settings) {
     List<Times> ranks =
-        job
-            .runner("preflight")
+        JobRunner.withoutInput("preflight", context, settings)
             .runOwn(rank -> SerializationUtils.serialize(time(rank.comm())))
             .stream()
-            .map(bytes -> Results.<Times>read(SparkEnv.get().closureSerializer(), bytes))
+            .map(bytes -> SparkSerialization.<Times>readJava(bytes))
             .toList();
     Times slowest = Collections.max(ranks, Comparator.comparingLong(Times::swapNanos));
     long nanos = ranks.stream().mapToLong(Times::allReduceNanos).max().orElseThrow();

@@ -12,22 +12,9 @@ record VectorFold<T>(ReduceOp op, Adder<T> adder) implements Fold<T> {
     void add(Partial partial, T row, int partition);
   }
 
-  /** What is wrong with a vector, for a caller that knows where it is. */
-  static final class BadRow extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
-    BadRow(String fault) {
-      super(fault);
-    }
-
-    IllegalArgumentException at(String place) {
-      return new IllegalArgumentException("The vector in " + place + " " + getMessage() + ".");
-    }
-  }
-
   /**
-   * Not in {@link SparkXccl}: a lambda is deserialized by reflecting on its class, and that needs
-   * SQL.
+   * The lambda is here and not in {@code SparkXccl}, because deserializing one reflects on its
+   * class, and that class needs Spark SQL.
    */
   static VectorFold<double[]> ofArrays(ReduceOp op) {
     return new VectorFold<>(
@@ -37,7 +24,7 @@ record VectorFold<T>(ReduceOp op, Adder<T> adder) implements Fold<T> {
   @Override
   public double[] ofNothing() {
     throw new XcclJobException(
-        "There are no rows to reduce, so the result has neither a length nor a value.");
+        "There are no rows to reduce, so the result has neither a length nor a value.", null);
   }
 
   @Override
@@ -45,20 +32,16 @@ record VectorFold<T>(ReduceOp op, Adder<T> adder) implements Fold<T> {
     for (long row = 0; rows.hasNext(); row++) {
       try {
         adder.add(partial, rows.next(), partition);
-      } catch (BadRow e) {
-        throw e.at(place(row, partition));
+      } catch (BadRowException e) {
+        throw e.at(row, partition);
       }
     }
   }
 
   static <V> V present(@Nullable V vector) {
     if (vector == null) {
-      throw new BadRow("is null");
+      throw new BadRowException("is null");
     }
     return vector;
-  }
-
-  static String place(long row, int partition) {
-    return "row " + row + " of partition " + partition;
   }
 }

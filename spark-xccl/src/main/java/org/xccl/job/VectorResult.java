@@ -30,7 +30,7 @@ final class VectorResult {
    * Runs a job whose ranks each return what their {@link Writer} has left, or no bytes if there is
    * no result.
    */
-  static <T> Optional<double[]> of(JobRunner<T> runner, Rank.Body<T> body) {
+  static <T> Optional<double[]> of(JobRunner<T> runner, RankBody<T> body) {
     VectorResult result = new VectorResult();
     List<byte[]> rests = runner.runOwn(body, result::add);
     if (rests.get(0).length == 0) {

@@ -4,49 +4,29 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-import org.xccl.Communicator;
 import org.xccl.XcclException;
 
 /** What a rank's function can ask of its job. */
 public final class XcclContext {
-  private static final ThreadLocal<@Nullable XcclContext> CURRENT = new ThreadLocal<>();
+  private final Rank<?> rank;
 
-  private final Communicator comm;
-  private final int attempt;
-  private final DriverLine driver;
-  private final @Nullable RankCheckpoints checkpoints;
-
-  XcclContext(
-      Communicator comm, int attempt, DriverLine driver, @Nullable RankCheckpoints checkpoints) {
-    this.comm = comm;
-    this.attempt = attempt;
-    this.driver = driver;
-    this.checkpoints = checkpoints;
-  }
-
-  static <T> byte[] during(XcclContext context, Rank<T> rank, Rank.Body<T> body) throws Exception {
-    CURRENT.set(context);
-    try {
-      return body.run(rank);
-    } finally {
-      CURRENT.remove();
-    }
+  private XcclContext(Rank<?> rank) {
+    this.rank = rank;
   }
 
   /** The context of the rank that runs on this thread. */
   public static XcclContext get() {
-    XcclContext context = CURRENT.get();
-    if (context == null) {
+    Rank<?> rank = Rank.current();
+    if (rank == null) {
       throw new XcclException(
           "XcclContext.get() works only inside a rank's function, on its own thread.");
     }
-    return context;
+    return new XcclContext(rank);
   }
 
   /** How many attempts at this job came before this one. */
   public int attempt() {
-    return attempt;
+    return rank.attempt();
   }
 
   /**
@@ -68,11 +48,11 @@ public final class XcclContext {
 
   private void save(byte[] state, boolean dependsOnRows) {
     Checks.notNull(state, "state");
-    if (checkpoints == null) {
+    if (rank.files() == null) {
       throw new XcclException(
           "This job has nowhere to save a checkpoint. Give it a checkpointDir.");
     }
-    checkpoints.save(comm, state, dependsOnRows);
+    rank.files().save(state, dependsOnRows);
   }
 
   /**
@@ -80,7 +60,7 @@ public final class XcclContext {
    * folder. Every rank gets the same checkpoint. It is empty if there is none.
    */
   public Optional<byte[]> restore() {
-    return checkpoints == null ? Optional.empty() : checkpoints.restore();
+    return rank.files() == null ? Optional.empty() : rank.files().restore();
   }
 
   /**
@@ -93,6 +73,9 @@ public final class XcclContext {
         .forEach(
             (key, value) ->
                 copy.put(key, Checks.notNull(value, "The metric " + key).doubleValue()));
-    driver.report(new Progress(comm.rank(), attempt, step, Collections.unmodifiableMap(copy)));
+    rank.driver()
+        .report(
+            new Progress(
+                rank.comm().rank(), rank.attempt(), step, Collections.unmodifiableMap(copy)));
   }
 }

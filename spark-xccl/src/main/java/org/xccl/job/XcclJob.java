@@ -125,7 +125,7 @@ public final class XcclJob<T> {
         runner("run")
             .runUsers(
                 ranks -> rank -> Results.encode(function.call(rank.comm(), rank.rows()), rank))) {
-      results.add(Results.decode(bytes));
+      results.add(SparkSerialization.read(bytes));
     }
     return results;
   }
@@ -133,14 +133,11 @@ public final class XcclJob<T> {
   /** Runs the function on every rank, and returns rank 0's result. The others are not sent. */
   public <R extends @Nullable Object> R runForRoot(RankFunction<T, R> function) {
     Checks.notNull(function, "function");
-    return Results.decode(
+    return SparkSerialization.read(
         runner("runForRoot")
             .runUsers(
                 ranks ->
-                    rank -> {
-                      R result = function.call(rank.comm(), rank.rows());
-                      return rank.comm().rank() == 0 ? Results.encode(result, rank) : new byte[0];
-                    })
+                    rank -> Results.encodeOnRoot(function.call(rank.comm(), rank.rows()), rank))
             .get(0));
   }
 
@@ -150,8 +147,15 @@ public final class XcclJob<T> {
    * #ranks} is set, and the driver keeps what it saves for the next one.
    */
   public <R extends @Nullable Object> R runResumable(ResumableFunction<T, R> function) {
-    return Results.decode(
-        runner("runResumable").runResumable(Checks.notNull(function, "function")));
+    Checks.notNull(function, "function");
+    return SparkSerialization.read(
+        runner("runResumable")
+            .runResumable(
+                rank ->
+                    Results.encodeOnRoot(
+                        function.call(rank.comm(), rank.rows(), new Savepoint(rank.savepoint())),
+                        rank))
+            .get(0));
   }
 
   /**
@@ -161,18 +165,14 @@ public final class XcclJob<T> {
    * unless it only undoes a {@code persist} of yours.
    */
   public <R> JavaRDD<R> mapPartitions(RankFunction<T, Iterator<R>> function) {
-    return KeptOutput.of(
-        runner("mapPartitions"),
-        context,
-        Checks.notNull(function, "function"),
-        !settings.has(Settings.Option.DISTINCT_ROWS));
+    return KeptOutput.of(runner("mapPartitions"), Checks.notNull(function, "function")::call);
   }
 
   /** Adds every row into {@code length} sums. Lost work is run again, as Spark's own would be. */
   public double[] aggregate(int length, RowAdder<T> adder) {
     return reduce(
         "aggregate",
-        new SumFold<>(Checks.atLeast(0, length, "length"), Checks.notNull(adder, "adder")));
+        new SumFold<>(Checks.atLeast(0, length, "length"), Checks.notNull(adder, "adder")::add));
   }
 
   double[] allReduce(Fold<T> fold) {

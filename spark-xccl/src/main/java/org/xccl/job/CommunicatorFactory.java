@@ -1,86 +1,44 @@
 package org.xccl.job;
 
 import java.io.IOException;
-import java.io.Serializable;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
-import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.commons.codec.digest.DigestUtils;
-import org.apache.spark.SparkConf;
-import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
-import org.jspecify.annotations.Nullable;
 import org.xccl.Backend;
 import org.xccl.CommunicatorOptions;
 import org.xccl.UniqueId;
 import org.xccl.job.internals.Tasks;
 
-/** What a task needs to meet the others and join their communicator. */
-record Joining(
-    String application,
-    String backend,
-    int ranks,
-    Map<String, List<String>> gpuPools,
-    Duration timeout,
-    Duration startTimeout,
-    Duration keepAlive,
-    Wiring wiring,
-    int ranksPerExecutor,
-    boolean allowUnencrypted)
-    implements Serializable {
-  /** How the ranks' own links are made. */
-  record Wiring(Setting.@Nullable Ports ports, boolean sharedMemory, boolean encrypted)
-      implements Serializable {}
-
-  static Joining of(SparkContext context, Placement placement, Settings settings) {
-    SparkConf conf = context.getConf();
-    boolean encrypted =
-        conf.getBoolean("spark.ssl.rpc.enabled", false)
-            || conf.getBoolean("spark.network.crypto.enabled", false)
-            || conf.getBoolean("spark.authenticate.enableSaslEncryption", false);
-    return new Joining(
-        context.applicationId(),
-        placement.backend(),
-        placement.ranks(),
-        placement.gpuPools(),
-        settings.timeout(),
-        settings.startTimeout(),
-        settings.valueOf(Setting.KEEP_ALIVE),
-        new Wiring(
-            settings.get(Setting.PORTS).orElse(null),
-            settings.valueOf(Setting.SHARED_MEMORY),
-            encrypted),
-        settings.get(Setting.RANKS_PER_EXECUTOR).orElse(Integer.MAX_VALUE),
-        settings.valueOf(Setting.ALLOW_UNENCRYPTED));
-  }
-
-  boolean isOnCpu() {
-    return backend.equals("cpu");
-  }
-
+/** In a task: makes the unique id, and joins a communicator on the task's device. */
+record CommunicatorFactory(JoinSpec spec, TaskContext task) {
   /** The communicators that would suit this task: one for each device that it may take. */
-  List<Shelf.Kind> kindsFor(TaskContext task) {
+  List<Shelf.Kind> kindsFor() {
     List<String> devices =
-        isOnCpu() ? List.of() : GpuAddress.devicesFor(task, gpuPools.get(Seat.own().executor()));
+        spec.isOnCpu()
+            ? List.of()
+            : GpuAddress.devicesFor(task, spec.gpuPools().get(Seat.own().executor()));
     return (devices.isEmpty() ? List.of("") : devices)
         .stream()
-            .map(device -> new Shelf.Kind(application, backend, ranks, device, wiring))
+            .map(
+                device ->
+                    new Shelf.Kind(
+                        spec.application(), spec.backend(), spec.ranks(), device, spec.transport()))
             .toList();
   }
 
   /** Refuses a layout that the settings forbid. Every task comes to the same answer. */
   void check(List<Seat> seats) {
-    if (wiring.encrypted
-        && !allowUnencrypted
-        && !isOnCpu()
+    if (spec.transport().encrypted()
+        && !spec.allowUnencrypted()
+        && !spec.isOnCpu()
         && seats.stream().map(Seat::host).distinct().count() > 1) {
-      throw new XcclJobException(
+      throw new AttemptFailedException(
           "Spark encrypts its traffic, but the backend "
-              + backend
+              + spec.backend()
               + " would send data between hosts in the clear. Set "
               + Setting.ALLOW_UNENCRYPTED.key()
               + "=true to accept that, or use the cpu backend.");
@@ -89,52 +47,53 @@ record Joining(
         .collect(Collectors.groupingBy(Seat::executor, Collectors.counting()))
         .forEach(
             (executor, tasks) -> {
-              if (tasks > ranksPerExecutor) {
-                throw new XcclJobException(
+              if (tasks > spec.ranksPerExecutor()) {
+                throw new AttemptFailedException(
                     "Spark put "
                         + tasks
                         + " ranks in executor "
                         + executor
                         + ", above ranksPerExecutor ("
-                        + ranksPerExecutor
+                        + spec.ranksPerExecutor()
                         + "), because other jobs were using the other executors.",
                     null,
-                    XcclJobException.Outlook.NOT_STARTED);
+                    Retry.FREE);
               }
             });
   }
 
   /** An id that a failed attempt leaves unused ends at its timeout, so that is kept short. */
-  UniqueId newId(TaskContext task) throws IOException {
-    return Backend.named(backend).uniqueId(addressed(limits(task)).withTimeout(startTimeout));
+  UniqueId newId() throws IOException {
+    return Backend.named(spec.backend())
+        .uniqueId(addressed(limits()).withTimeout(spec.startTimeout()));
   }
 
   /** Where they have a choice of devices, an executor's tasks take them in turn. */
-  Shelf.End join(TaskContext task, List<Seat> seats, UniqueId id, int rank) throws IOException {
+  Shelf.End join(List<Seat> seats, UniqueId id, int rank) throws IOException {
     String executor = seats.get(task.partitionId()).executor();
     long earlier =
         seats.stream()
             .limit(task.partitionId())
             .filter(seat -> seat.executor().equals(executor))
             .count();
-    List<Shelf.Kind> kinds = kindsFor(task);
+    List<Shelf.Kind> kinds = kindsFor();
     Shelf.Kind kind = kinds.get((int) earlier % kinds.size());
-    CommunicatorOptions options = addressed(limits(task));
+    CommunicatorOptions options = addressed(limits());
     return new Shelf.End(
         kind,
         DigestUtils.sha256Hex(id.toBytes()),
-        Backend.named(backend)
+        Backend.named(spec.backend())
             .initReusable(
-                ranks,
+                spec.ranks(),
                 id,
                 rank,
                 kind.device().isEmpty() ? options : options.withDevice(kind.device())));
   }
 
-  CommunicatorOptions limits(TaskContext task) {
+  CommunicatorOptions limits() {
     return CommunicatorOptions.defaults()
-        .withTimeout(timeout)
-        .withStartTimeout(startTimeout)
+        .withTimeout(spec.timeout())
+        .withStartTimeout(spec.startTimeout())
         .withCancellation(Tasks.cancellation(task));
   }
 
@@ -147,11 +106,11 @@ record Joining(
             .withHost(own.host())
             .withAddress(advertised)
             .withBindAddress(bindAddress(advertised))
-            .withSharedMemory(wiring.sharedMemory)
-            .withEncryption(wiring.encrypted);
-    return wiring.ports == null
+            .withSharedMemory(spec.transport().sharedMemory())
+            .withEncryption(spec.transport().encrypted());
+    return spec.transport().ports() == null
         ? options
-        : options.withPorts(wiring.ports.first(), wiring.ports.last());
+        : options.withPorts(spec.transport().ports().first(), spec.transport().ports().last());
   }
 
   /**
