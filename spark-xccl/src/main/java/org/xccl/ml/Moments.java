@@ -26,7 +26,9 @@ final class Moments {
     double[] sums = sums(data, means);
     data.comm().allReduce(sums, ReduceOp.SUM);
     double weight = data.weight();
-    freedom = weight - data.squaredWeight() / weight;
+    // MLlib's sum(w) - sum(w * w) / sum(w), in a form that does not cancel if one row is very
+    // heavy.
+    freedom = 2 * data.pairedWeight() / weight;
     for (int j = 0; j < means.length; j++) {
       double offset = sums[2 * j] / weight;
       double scatter = sums[2 * j + 1] - offset * sums[2 * j];

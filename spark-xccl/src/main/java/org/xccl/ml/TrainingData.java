@@ -10,7 +10,7 @@ import org.xccl.ReduceOp;
  * @param ownRows how many rows this rank has
  * @param weightedRows how many rows have a weight above 0
  * @param weight the sum of the weights
- * @param squaredWeight the sum of their squares
+ * @param pairedWeight the sum of the products of every two rows' weights
  * @param maxLabel among the rows that have weight
  */
 record TrainingData(
@@ -21,7 +21,7 @@ record TrainingData(
     long storedValues,
     long weightedRows,
     double weight,
-    double squaredWeight,
+    double pairedWeight,
     double maxLabel) {
 
   /** A collective. Every rank throws if there are no rows, or if their sizes differ. */
@@ -39,12 +39,13 @@ record TrainingData(
         double weight = block.weight(row);
         if (weight > 0) {
           sums[0]++;
+          sums[2] += weight * sums[1];
           sums[1] += weight;
-          sums[2] += weight * weight;
           maxima[2] = Math.max(maxima[2], block.label(row));
         }
       }
     }
+    sums[2] += sums[1] * weightOfLowerRanks(comm, sums[1]);
     comm.allReduce(sums, ReduceOp.SUM);
     comm.allReduce(maxima, ReduceOp.MAX);
     if (maxima[0] < 0) {
@@ -67,6 +68,13 @@ record TrainingData(
         maxima[2]);
   }
 
+  private static double weightOfLowerRanks(Communicator comm, double own) {
+    double[] weights = new double[comm.size()];
+    weights[comm.rank()] = own;
+    comm.allReduce(weights, ReduceOp.SUM);
+    return Arrays.stream(weights, 0, comm.rank()).sum();
+  }
+
   TrainingData withBlocks(Iterable<Block> others) {
     return new TrainingData(
         comm,
@@ -76,7 +84,7 @@ record TrainingData(
         storedValues,
         weightedRows,
         weight,
-        squaredWeight,
+        pairedWeight,
         maxLabel);
   }
 
