@@ -3,6 +3,7 @@ package org.xccl.it.ml;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 import static org.xccl.it.ml.Compare.CONVERGED;
 import static org.xccl.it.ml.Compare.assertClose;
+import static org.xccl.it.ml.Compare.last;
 import static org.xccl.it.ml.Compare.with;
 import static org.xccl.it.ml.Data.point;
 
@@ -13,8 +14,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.spark.ml.classification.LinearSVCModel;
+import org.apache.spark.ml.feature.PCAModel;
+import org.apache.spark.ml.linalg.DenseMatrix;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.sql.Dataset;
@@ -56,19 +61,48 @@ class InvarianceTest {
             });
   }
 
-  /** Replaces feature 0 by {@code scale * (value + shift)}, and shuffles the rows. */
-  private static Dataset<Row> changed(Data data, double scale, double shift, boolean sparse) {
-    List<Data.Point> points =
-        new ArrayList<>(
-            data.map(
-                    point -> {
-                      double[] values = point.features().toArray().clone();
-                      values[0] = scale * (values[0] + shift);
-                      Vector vector = Vectors.dense(values);
-                      return point.with(sparse ? vector.toSparse() : vector);
-                    })
-                .points());
-    Collections.shuffle(points, new Random(Double.hashCode(scale + shift)));
+  /** A value becomes {@code scale * (value + shift)}. */
+  private record Change(double scale, double shift) {
+    double of(double value) {
+      return scale * (value + shift);
+    }
+
+    double undo(double value) {
+      return value / scale - shift;
+    }
+  }
+
+  /** The first leaves the values alone, so that only their order and storage differ. */
+  private static final List<Change> CHANGES =
+      List.of(
+          new Change(1, 0),
+          new Change(0x1p-40, 0),
+          new Change(1, 0x1p14),
+          new Change(0x1p20, 0x1p34));
+
+  private static Dataset<Row> withFirstFeature(Data data, Change change, boolean sparse) {
+    return rearranged(data, values -> values[0] = change.of(values[0]), sparse);
+  }
+
+  /** Distances keep their proportions only if all features are scaled alike. */
+  private static Dataset<Row> withEveryFeature(Data data, Change change, boolean sparse) {
+    return rearranged(
+        data,
+        values ->
+            Arrays.setAll(values, j -> j == 0 ? change.of(values[j]) : change.scale * values[j]),
+        sparse);
+  }
+
+  /** Edits a copy of each row's features, shuffles the rows, and stores them in that form. */
+  private static Dataset<Row> rearranged(Data data, Consumer<double[]> edit, boolean sparse) {
+    List<Data.Point> points = new ArrayList<>();
+    for (Data.Point point : data.points()) {
+      double[] values = point.features().toArray().clone();
+      edit.accept(values);
+      Vector vector = Vectors.dense(values);
+      points.add(point.with(sparse ? vector.toSparse() : vector));
+    }
+    Collections.shuffle(points, new Random(sparse ? 1 : 2));
     return new Data(data.name(), points).on(SPARK, 3);
   }
 
@@ -91,11 +125,6 @@ class InvarianceTest {
     return joined(model.coefficientMatrix().rowIter().next(), model.interceptVector().apply(0));
   }
 
-  private static double[] svc(Dataset<Row> frame, String params) {
-    var model = with(new XcclLinearSVC(), params).fit(frame);
-    return joined(model.coefficients(), model.intercept());
-  }
-
   static Stream<Arguments> linearFits() {
     LinearFitter regression = InvarianceTest::regression;
     LinearFitter logistic = InvarianceTest::logistic;
@@ -106,8 +135,7 @@ class InvarianceTest {
         arguments("loss=huber", 0, 1e-4, regression),
         arguments("regParam=0.01", 2, 1e-5, logistic),
         arguments("regParam=0.01 elasticNetParam=0.5", 2, 1e-5, logistic),
-        arguments("regParam=0.01", 3, 1e-5, logistic),
-        arguments("regParam=0.1", 2, 2e-3, (LinearFitter) InvarianceTest::svc));
+        arguments("regParam=0.01", 3, 1e-5, logistic));
   }
 
   @ParameterizedTest(name = "{0}, {1} classes")
@@ -117,14 +145,58 @@ class InvarianceTest {
     String all = params + " weightCol=weight" + CONVERGED;
     double[] expected = fitter.apply(data.on(SPARK), all);
     for (boolean sparse : SPARSE_OR_NOT) {
-      for (double[] change : new double[][] {{0x1p-40, 0}, {1, 0x1p14}, {0x1p20, 0x1p34}}) {
-        double[] model = fitter.apply(changed(data, change[0], change[1], sparse), all);
-        model[0] *= change[0];
-        model[FEATURES] += model[0] * change[1];
-        assertClose(Arrays.copyOf(model, FEATURES), Arrays.copyOf(expected, FEATURES), share);
-        // An intercept has no more digits than the shift leaves it.
-        assertClose(model, expected, share + 1e-15 * change[1]);
+      for (Change change : CHANGES) {
+        double[] model = fitter.apply(withFirstFeature(data, change, sparse), all);
+        assertSameModel(model, change, expected, share);
       }
+    }
+  }
+
+  /**
+   * The hinge has kinks, among which L-BFGS ends a little short of the optimum, and elsewhere for
+   * each order of the rows. So the objectives must agree closely, and the models only roughly.
+   */
+  @Test
+  void anSvcFollowsAFeature() {
+    Data data = base(2);
+    XcclLinearSVC svc = with(new XcclLinearSVC(), "regParam=0.1 weightCol=weight" + CONVERGED);
+    LinearSVCModel expected = svc.fit(data.on(SPARK));
+    for (boolean sparse : SPARSE_OR_NOT) {
+      for (Change change : CHANGES) {
+        LinearSVCModel model = svc.fit(withFirstFeature(data, change, sparse));
+        assertClose(
+            last(model.summary().objectiveHistory()),
+            last(expected.summary().objectiveHistory()),
+            5e-5);
+        assertSameModel(
+            joined(model.coefficients(), model.intercept()),
+            change,
+            joined(expected.coefficients(), expected.intercept()),
+            2e-2);
+      }
+    }
+  }
+
+  /** Converts a model that was fitted with its first feature changed, and compares it. */
+  private static void assertSameModel(
+      double[] model, Change change, double[] expected, double share) {
+    model[0] *= change.scale;
+    model[FEATURES] += model[0] * change.shift;
+    assertClose(Arrays.copyOf(model, FEATURES), Arrays.copyOf(expected, FEATURES), share);
+    // An intercept has no more digits than the shift leaves it.
+    assertClose(model, expected, share + 1e-15 * change.shift);
+  }
+
+  @ParameterizedTest(name = "{0}, {1} classes")
+  @MethodSource("linearFits")
+  void aLinearModelIgnoresTheUnitOfTheWeights(
+      String params, int classes, double share, LinearFitter fitter) {
+    Data data = base(classes);
+    String all = params + " weightCol=weight" + CONVERGED;
+    double[] expected = fitter.apply(data.on(SPARK), all);
+    for (double scale : new double[] {0x1p-40, 0x1p40}) {
+      Data scaled = data.map(point -> point.weighing(scale * point.weight()));
+      assertClose(fitter.apply(scaled.on(SPARK), all), expected, share);
     }
   }
 
@@ -134,10 +206,10 @@ class InvarianceTest {
     Data data = base(0);
     String all = params + " weightCol=weight" + CONVERGED;
     double[] expected = regression(data.on(SPARK), all);
-    for (double[] change : new double[][] {{0x1p-40, 0}, {0x1p40, 0}, {1, 0x1p34}}) {
-      Data moved = data.map(point -> point.labelled(change[0] * (point.label() + change[1])));
+    for (Change change : CHANGES) {
+      Data moved = data.map(point -> point.labelled(change.of(point.label())));
       double[] model = regression(moved.on(SPARK), all);
-      Arrays.setAll(model, j -> model[j] / change[0] - (j == FEATURES ? change[1] : 0));
+      Arrays.setAll(model, j -> j == FEATURES ? change.undo(model[j]) : model[j] / change.scale);
       assertClose(model, expected, 1e-4);
     }
   }
@@ -145,41 +217,90 @@ class InvarianceTest {
   /** Past 2,048 features, PCA iterates and forms no covariance matrix. */
   @ParameterizedTest
   @ValueSource(ints = {FEATURES, 2100})
-  void principalComponentsIgnoreAShift(int features) {
+  void principalComponentsIgnoreShiftsAndACommonScale(int features) {
     Data data =
         base(0)
             .map(
                 point ->
                     point.with(Vectors.dense(Arrays.copyOf(point.features().toArray(), features))));
     XcclPCA pca = new XcclPCA().setInputCol("features").setK(3);
-    double[] expected = pca.fit(data.on(SPARK)).explainedVariance().toArray();
+    PCAModel expected = pca.fit(data.on(SPARK));
     for (boolean sparse : SPARSE_OR_NOT) {
-      Dataset<Row> shifted = changed(data, 1, 0x1p34, sparse);
-      assertClose(pca.fit(shifted).explainedVariance().toArray(), expected, 1e-8);
+      for (Change change : CHANGES) {
+        PCAModel model = pca.fit(withEveryFeature(data, change, sparse));
+        assertClose(
+            model.explainedVariance().toArray(), expected.explainedVariance().toArray(), 1e-8);
+        // A component may have either sign.
+        double[] cosines = model.pc().transpose().multiply(expected.pc()).toArray();
+        assertClose(
+            Arrays.stream(cosines).map(Math::abs).toArray(), DenseMatrix.eye(3).toArray(), 1e-6);
+      }
+    }
+  }
+
+  /** Three clusters so far apart that every start finds them. Sparse rows of them stay sparse. */
+  private static Data blobs() {
+    Random random = new Random(2);
+    List<Data.Point> points = new ArrayList<>();
+    for (int i = 0; i < 300; i++) {
+      double[] values = new double[FEATURES];
+      values[0] = random.nextInt(64) / 64.0;
+      values[1 + i % 3] = 100 + random.nextInt(64) / 64.0;
+      points.add(point(0, values).weighing(1 + random.nextInt(3)));
+    }
+    return new Data("blobs", points);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"solver=row", "solver=block"})
+  void clustersFollowShiftsAndACommonScale(String params) {
+    Data data = blobs();
+    double[] expected = sortedCentres(data.on(SPARK), params, CHANGES.get(0));
+    for (boolean sparse : SPARSE_OR_NOT) {
+      for (Change change : CHANGES) {
+        Dataset<Row> frame = withEveryFeature(data, change, sparse);
+        assertClose(sortedCentres(frame, params, change), expected, 1e-7);
+      }
     }
   }
 
   @Test
-  void clustersFollowAShift() {
-    Random random = new Random(2);
-    Data blobs =
-        new Data(
-            "",
-            IntStream.range(0, 300)
-                .mapToObj(i -> point(0, random.nextInt(64) / 64.0, 100 * (i % 3), 0, 0))
-                .toList());
-    double[] expected = sortedCentres(blobs.on(SPARK), 0);
+  void cosineClustersIgnoreEachRowsLength() {
+    Data data = blobs();
+    String params = "distanceMeasure=cosine";
+    double[] expected = sortedCentres(data.on(SPARK), params, CHANGES.get(0));
+    Random random = new Random(4);
+    Consumer<double[]> stretch =
+        values -> {
+          double scale = Math.exp(random.nextDouble(-30, 30));
+          Arrays.setAll(values, j -> scale * values[j]);
+        };
     for (boolean sparse : SPARSE_OR_NOT) {
-      assertClose(sortedCentres(changed(blobs, 1, 0x1p30, sparse), 0x1p30), expected, 1e-8);
+      Dataset<Row> frame = rearranged(data, stretch, sparse);
+      assertClose(sortedCentres(frame, params, CHANGES.get(0)), expected, 1e-12);
     }
   }
 
-  private static double[] sortedCentres(Dataset<Row> frame, double shift) {
-    return Stream.of(new XcclKMeans().setK(3).fit(frame).clusterCenters())
-        .sorted(Comparator.comparingDouble(centre -> centre.apply(1)))
-        .flatMapToDouble(
-            centre -> Arrays.stream(new double[] {centre.apply(0) - shift, centre.apply(1)}))
+  /** Undoes {@link #withEveryFeature}. The tolerance is 0, since it is in the features' units. */
+  private static double[] sortedCentres(Dataset<Row> frame, String params, Change change) {
+    XcclKMeans kMeans = with(new XcclKMeans(), "k=3 tol=0 weightCol=weight " + params);
+    return Stream.of(kMeans.fit(frame).clusterCenters())
+        .map(
+            centre ->
+                IntStream.range(0, FEATURES)
+                    .mapToDouble(
+                        j -> j == 0 ? change.undo(centre.apply(j)) : centre.apply(j) / change.scale)
+                    .toArray())
+        .sorted(Comparator.comparingInt(centre -> Vectors.dense(centre).argmax()))
+        .flatMapToDouble(Arrays::stream)
         .toArray();
+  }
+
+  @Test
+  void lightRowsGiveTheSlopeThroughOneHeavyRow() {
+    Data data =
+        Data.of(point(3, 1).weighing(1e-7), point(1, 0).weighing(1e10), point(5, 2).weighing(1e-7));
+    assertClose(regression(data.on(SPARK), "weightCol=weight"), new double[] {2, 1}, 1e-9);
   }
 
   @Test
