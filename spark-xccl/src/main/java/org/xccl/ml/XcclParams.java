@@ -4,6 +4,7 @@ import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.ParamValidators;
 import org.apache.spark.ml.param.Params;
+import org.xccl.ml.internals.StringParams;
 
 /**
  * The params that the estimators here add to the stock ones. Unless they are set, the {@code
@@ -24,7 +25,7 @@ public interface XcclParams extends Params {
 
   /** {@code "auto"}, {@code "cpu"}, {@code "nccl"}, or a plugin's path on the executors. */
   default Param<String> backend() {
-    return new Param<>(
+    return StringParams.create(
         uid(), "backend", "auto, cpu, nccl, or a plugin's path; overrides spark.xccl.backend");
   }
 
