@@ -52,6 +52,9 @@ public final class Examples {
     System.out.println("Starting Spark on " + conf.get("spark.master"));
     try (JavaSparkContext spark = new JavaSparkContext(conf)) {
       example.get().body.accept(spark, Stream.of(args).skip(1).toList());
+    } catch (UnusableFileException e) { // Spark has stopped by now, so nothing follows the message
+      System.err.println(e.getMessage());
+      System.exit(1);
     }
   }
 }

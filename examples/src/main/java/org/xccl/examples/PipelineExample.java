@@ -44,11 +44,12 @@ final class PipelineExample {
       tune(breastCancer(spark));
       return;
     }
+    // Spark would log a bad file's failed tasks, whose cause the one message below gives.
+    context.setLogLevel("OFF");
     try {
       tune(UserTable.read(spark, arguments.get(0), options(arguments)));
     } catch (Exception e) { // Scala throws Spark's exceptions without declaring them
-      System.err.println("Cannot use " + arguments.get(0) + ". " + explain(e));
-      System.exit(1);
+      throw new UnusableFileException(arguments.get(0), explain(e), e);
     }
   }
 

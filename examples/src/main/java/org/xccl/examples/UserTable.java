@@ -2,6 +2,7 @@ package org.xccl.examples;
 
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
+import static org.apache.spark.sql.functions.regexp_replace;
 
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,7 +31,8 @@ record UserTable(Dataset<Row> rows, List<String> features) {
   /**
    * Reads a file with Spark's readers.
    *
-   * @param options {@code format}, {@code label}, {@code ignore}, and any that the reader takes
+   * @param options {@code format}, {@code label}, {@code ignore}, {@code labelCase}, and any that
+   *     the reader takes
    * @throws IllegalArgumentException with the cause and the fix, if the table is not fit to use
    */
   static UserTable read(SparkSession spark, String path, Map<String, String> options) {
@@ -61,7 +63,9 @@ record UserTable(Dataset<Row> rows, List<String> features) {
     String label = options.getOrDefault("label", names.contains("label") ? "label" : "");
     List<String> ignored =
         options.containsKey("ignore") ? List.of(options.get("ignore").split(",", -1)) : List.of();
-    return select(file, label, ignored);
+    LabelCase labelCase = LabelCase.named(options.getOrDefault("labelCase", "refuse"));
+    UserTable table = select(file, label, ignored);
+    return new UserTable(labelCase.apply(table.rows, LABEL), table.features);
   }
 
   /** Without a named label, it is the last column that is used. */
@@ -88,14 +92,15 @@ record UserTable(Dataset<Row> rows, List<String> features) {
     System.out.println("Label: " + label + ". Features: " + String.join(", ", used));
 
     String labelPlace = places[names.indexOf(label)];
+    // Spreadsheets and web pages leave no-break spaces too, which \h matches and trim does not.
+    Column text = regexp_replace(col(labelPlace).cast("string"), "^[\\h\\v]+|[\\h\\v]+$", "");
     check(
-        rows.where(labelPlace + " is null").isEmpty(),
+        rows.where(text.isNull().or(text.equalTo(""))).isEmpty(),
         "A row has no %s. Fill it in, or remove the row.",
         label);
     // As numbers where it can be, so that 1 and 1.0 are one class.
     List<Column> columns = new ArrayList<>();
-    columns.add(
-        expr("coalesce(string(" + number(labelPlace) + "), string(" + labelPlace + "))").as(LABEL));
+    columns.add(expr("coalesce(string(" + number(LABEL) + "), " + LABEL + ")").as(LABEL));
     List<String> features = used.stream().map(name -> places[names.indexOf(name)]).toList();
     List<String> scalars = new ArrayList<>();
     for (String place : features) {
@@ -106,7 +111,8 @@ record UserTable(Dataset<Row> rows, List<String> features) {
       }
     }
     checkNumbers(rows, scalars, names);
-    return new UserTable(rows.select(columns.toArray(Column[]::new)), features);
+    return new UserTable(
+        rows.withColumn(LABEL, text).select(columns.toArray(Column[]::new)), features);
   }
 
   /** A cell as a number, or null. Spark's cast alone would read 1D and 1F as Java does. */

@@ -62,6 +62,27 @@ final class UserTableTest {
   }
 
   @Test
+  void spaceAroundALabelMakesNoClass() throws IOException {
+    assertThat(read("a.csv", "x,kind\n1,rose\n2,\" rose\t\"\n3,rose\u00A0\n4,\u00A07\n", Map.of()))
+        .containsExactly("rose 1.0", "rose 2.0", "rose 3.0", "7.0 4.0");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> read("b.csv", "x,kind\n1,rose\n2,\" \"\n", Map.of()))
+        .withMessageContaining("A row has no kind");
+  }
+
+  @Test
+  void labelsThatDifferOnlyInCaseNeedADecision() throws IOException {
+    String text = "x,kind\n1,rosé\n2,ROSÉ\n3,red\n";
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> read("a.csv", text, Map.of()))
+        .withMessageContainingAll("\"ROSÉ\" and \"rosé\"", "labelCase=ignore");
+    assertThat(read("a.csv", text, Map.of("labelCase", "ignore")))
+        .containsExactly("rosé 1.0", "rosé 2.0", "red 3.0");
+    assertThat(read("a.csv", text, Map.of("labelCase", "keep")))
+        .containsExactly("rosé 1.0", "ROSÉ 2.0", "red 3.0");
+  }
+
+  @Test
   void javasSuffixesDoNotMakeNumbers() throws IOException {
     assertThat(read("a.csv", "x,room\n1,1D\n2,1F\n", Map.of())).containsExactly("1D 1.0", "1F 2.0");
     assertThatIllegalArgumentException()
