@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
-import org.apache.spark.TaskContext;
 import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
@@ -42,7 +41,6 @@ final class Candidates {
     double cost;
     int steps = 0;
     do {
-      TaskContext.get().killTaskIfInterrupted();
       cost = lloyd.step(sums -> {});
     } while (++steps < REFINEMENTS && !lloyd.movedAtMost(0));
     return new Clustering(centres.points, cost);
@@ -56,7 +54,6 @@ final class Candidates {
     double[] odds = weights;
     double total = Arrays.stream(weights).sum();
     while (centres.size() < count) {
-      TaskContext.get().killTaskIfInterrupted();
       int best = draw(odds, total, random);
       double bestTotal = centres.isEmpty() ? 0 : totalWith(best, costs, false);
       for (int left = centres.isEmpty() ? 0 : 1 + (int) Math.log(count); left > 0; left--) {
@@ -76,6 +73,7 @@ final class Candidates {
 
   /** The total cost with one more point as a centre. With {@code keeps}, it updates each cost. */
   private double totalWith(int centre, double[] costs, boolean keeps) {
+    Cancellation.check();
     double total = 0;
     for (int i = 0; i < costs.length; i++) {
       double cost = weights[i] * squaredDistance(i, centre);

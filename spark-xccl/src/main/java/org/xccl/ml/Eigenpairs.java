@@ -1,11 +1,6 @@
 package org.xccl.ml;
 
-import dev.ludovic.netlib.lapack.LAPACK;
 import java.io.Serializable;
-import java.util.Arrays;
-import org.netlib.util.intW;
-import org.xccl.XcclException;
-import org.xccl.ml.internals.Netlib;
 
 /**
  * The leading eigenvalues of a positive semi-definite matrix, largest first.
@@ -16,45 +11,6 @@ import org.xccl.ml.internals.Netlib;
 record Eigenpairs(double[] values, double[] vectors) implements Serializable {
   static Eigenpairs none() {
     return new Eigenpairs(new double[0], new double[0]);
-  }
-
-  /**
-   * Overwrites the matrix, whose columns lie {@code stride} apart. It uses the routine that MLlib's
-   * PCA uses, so that the vectors get the same signs.
-   */
-  static Eigenpairs of(double[] matrix, int size, int stride, int count) {
-    LAPACK lapack = Netlib.lapack();
-    double[] values = new double[size];
-    double[] work = new double[checkSize(size)];
-    double[] left = new double[size * size];
-    double[] right = new double[size * size];
-    intW info = new intW(0);
-    lapack.dgesdd(
-        "A",
-        size,
-        size,
-        matrix,
-        stride,
-        values,
-        left,
-        size,
-        right,
-        size,
-        work,
-        work.length,
-        new int[8 * size],
-        info);
-    if (info.val != 0) {
-      throw new XcclException("LAPACK's dgesdd failed with code " + info.val + ".");
-    }
-    return new Eigenpairs(Arrays.copyOf(values, count), Arrays.copyOf(left, count * size));
-  }
-
-  /**
-   * Refuses a matrix that is too large to decompose, and otherwise returns the work array's length.
-   */
-  static int checkSize(int size) {
-    return BadInput.checkLength(4L * size * size + 200L * size, "The decomposition");
   }
 
   double least() {

@@ -27,7 +27,7 @@ final class Lanczos {
   /** One vector more than {@code size}: the direction in which the others' products leave it. */
   private final double[][] basis;
 
-  /** The matrix as the basis sees it. */
+  /** The matrix as the basis sees it, and a spare column for its decomposition. */
   private final double[] projected;
 
   private Lanczos(
@@ -36,9 +36,9 @@ final class Lanczos {
     this.random = random;
     this.multiply = multiply;
     size = Math.min(dimension - 1, Math.max(2 * count, count + 20));
-    Eigenpairs.checkSize(size);
+    SingularValueDecomposition.checkSize(size);
     basis = new double[size + 1][dimension];
-    projected = new double[size * size];
+    projected = new double[size * (size + 1)];
   }
 
   /**
@@ -83,7 +83,7 @@ final class Lanczos {
       for (int j = restarts == 0 ? 0 : keep; j < size; j++) {
         leak = extend(j);
       }
-      Eigenpairs ritz = Eigenpairs.of(projected, size, size, keep);
+      Eigenpairs ritz = SingularValueDecomposition.leading(projected, size, size, keep);
       double residual = 0;
       for (int i = 0; i < count; i++) {
         residual = Math.max(residual, Math.abs(leak * ritz.vectors()[i * size + size - 1]));
@@ -126,6 +126,7 @@ final class Lanczos {
     double[] parts = new double[j];
     for (int round = 0; round < 2; round++) {
       for (int i = 0; i < j; i++) {
+        Cancellation.check();
         double part = Dense.dot(basis[i], basis[j]);
         Dense.addTo(basis[j], -part, basis[i]);
         parts[i] += part;
@@ -145,6 +146,7 @@ final class Lanczos {
     int keep = ritz.values().length;
     double[] old = new double[size];
     for (int at = 0; at < basis[0].length; at++) {
+      Cancellation.check();
       for (int j = 0; j < size; j++) {
         old[j] = basis[j][at];
       }

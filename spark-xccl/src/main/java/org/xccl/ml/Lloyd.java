@@ -11,10 +11,6 @@ import java.util.function.Consumer;
  * cosine distance, so the same search serves.
  */
 final class Lloyd {
-  /** Bounds cannot spill to disk as blocks can, so rows past this many go without. */
-  private static final long MAX_BOUNDED_ROWS =
-      Math.min(1 << 30, Runtime.getRuntime().maxMemory() / 512);
-
   private final Iterable<Block> blocks;
   private final Centres centres;
   private final boolean cosine;
@@ -39,7 +35,7 @@ final class Lloyd {
     this.centres = centres;
     this.cosine = cosine;
     nearest = new Nearest(centres, multiplies);
-    assigned = new int[(int) Math.min(rows, MAX_BOUNDED_ROWS)];
+    assigned = new int[(int) Math.min(rows, Nearest.MAX_REMEMBERED_ROWS)];
     bounds = new float[assigned.length];
     unsure = new int[nearest.centre.length];
     chosen = new int[unsure.length];

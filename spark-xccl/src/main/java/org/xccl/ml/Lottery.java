@@ -56,10 +56,10 @@ final class Lottery {
    * A collective: about {@code expected} rows, each as likely as its weighted squared distance from
    * the nearest centre is large. The sum of those only grows, so a row that has lost stays lost.
    */
-  List<Vector> byDistance(Nearest nearest, double expected) {
+  List<Vector> byDistance(NearestCandidate nearest, List<Vector> centres, double expected) {
     double[] total = {0};
     nearest.forEach(
-        data.blocks(),
+        centres,
         (block, row, centre, distance) -> {
           double cost = weight(block, row) * distance;
           total[0] += cost;

@@ -5,6 +5,9 @@ package org.xccl.ml;
  * rounding could have changed the winner, exact distances decide.
  */
 final class Nearest {
+  /** What rows remember of a search cannot spill to disk as blocks can, so only this many may. */
+  static final long MAX_REMEMBERED_ROWS = Math.min(1 << 30, Runtime.getRuntime().maxMemory() / 512);
+
   /** For each row of the latest search, its centre. */
   final int[] centre;
 
@@ -87,6 +90,7 @@ final class Nearest {
   }
 
   private void chooseExactly(Block block, int row, int i) {
+    Cancellation.check();
     for (int k = 0; k < centres.count(); k++) {
       products[i * centres.count() + k] = centres.squaredDistance(block, row, k);
     }

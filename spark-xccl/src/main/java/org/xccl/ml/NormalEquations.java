@@ -1,10 +1,9 @@
 package org.xccl.ml;
 
 import java.util.Arrays;
-import org.netlib.util.intW;
+import java.util.Optional;
 import org.xccl.Communicator;
 import org.xccl.XcclBuffer;
-import org.xccl.ml.internals.Netlib;
 
 /**
  * Least squares from the covariance matrix. Cholesky's method solves it; with an L1 penalty or a
@@ -13,9 +12,6 @@ import org.xccl.ml.internals.Netlib;
  */
 final class NormalEquations {
   static final int MAX_FEATURES = 4096;
-
-  /** A pivot that keeps less than this of its diagonal element is only rounding error. */
-  private static final double SINGULAR = 1e-13;
 
   private final TrainingData data;
   private final Moments moments;
@@ -59,8 +55,9 @@ final class NormalEquations {
   /** A collective. Only rank 0's result has the inverse's diagonal. */
   RegressionResult solve(Journal journal) {
     Communicator comm = data.comm();
-    double[] factor = penalty.l1() == 0 && comm.rank() == 0 ? factorise() : new double[0];
-    long[] factorised = {factor.length};
+    Optional<Cholesky> factor =
+        penalty.l1() == 0 && comm.rank() == 0 ? factorise() : Optional.empty();
+    long[] factorised = {factor.isPresent() ? 1 : 0};
     comm.broadcast(XcclBuffer.of(factorised), 0);
     if (factorised[0] == 0) {
       if (penalty.l1() == 0) {
@@ -75,9 +72,9 @@ final class NormalEquations {
     }
     double[] solution = Arrays.copyOfRange(products, features * stride, stride * stride - 1);
     double[] inverseDiagonal = {};
-    if (comm.rank() == 0) {
-      substitute(factor, solution);
-      inverseDiagonal = inverseDiagonal(factor);
+    if (factor.isPresent()) {
+      factor.get().solve(solution);
+      inverseDiagonal = inverseDiagonal(factor.get());
     }
     comm.broadcast(XcclBuffer.of(solution), 0);
     return new RegressionResult(model(solution, new double[] {0}), 1, inverseDiagonal);
@@ -97,42 +94,30 @@ final class NormalEquations {
   }
 
   /** The Cholesky factor of the penalised matrix, or nothing if that is singular. */
-  private double[] factorise() {
-    double[] factor = products.clone();
-    double[] diagonal = new double[features];
+  private Optional<Cholesky> factorise() {
+    double[] penalised = products.clone();
     for (int j = 0; j < features; j++) {
-      factor[j * stride + j] += penalty.l2(scales[j]);
-      diagonal[j] = factor[j * stride + j];
+      penalised[j * stride + j] += penalty.l2(scales[j]);
     }
-    intW info = new intW(0);
-    Netlib.lapack().dpotrf("U", features, factor, stride, info);
-    boolean singular = info.val != 0;
-    for (int j = 0; j < features && !singular; j++) {
-      singular = Dense.square(factor[j * stride + j]) <= SINGULAR * diagonal[j];
-    }
-    return singular ? new double[0] : factor;
+    return Cholesky.of(penalised, features, stride);
   }
 
-  private void substitute(double[] factor, double[] vector) {
-    Netlib.lapack().dpotrs("U", features, 1, factor, stride, vector, features, new intW(0));
-  }
-
-  /** From which the summary derives standard errors. It overwrites the factor. */
-  private double[] inverseDiagonal(double[] factor) {
-    double[] diagonal = new double[solver.hasIntercept() ? stride : features];
+  /** From which the summary derives standard errors. */
+  private double[] inverseDiagonal(Cholesky factor) {
+    double[] diagonal =
+        Arrays.copyOf(factor.inverseDiagonal(), solver.hasIntercept() ? stride : features);
     if (solver.hasIntercept()) {
       double[] means = new double[features];
       Arrays.setAll(means, j -> moments.mean(j) * scales[j]);
       double[] solved = means.clone();
-      substitute(factor, solved);
+      factor.solve(solved);
       diagonal[features] = (1 + Dense.dot(means, solved)) / data.weight();
     }
-    Netlib.lapack().dpotri("U", features, factor, stride, new intW(0));
     for (int j = 0; j < features; j++) {
       diagonal[j] =
           scales[j] == 0
               ? Double.POSITIVE_INFINITY
-              : factor[j * stride + j] * scales[j] * scales[j] / data.weight();
+              : diagonal[j] * scales[j] * scales[j] / data.weight();
     }
     return diagonal;
   }

@@ -29,10 +29,10 @@ record PcaAlgorithm(int k) implements Fitting.Algorithm<Eigenpairs> {
   }
 
   private Eigenpairs decompose(TrainingData data, Moments moments) {
-    Eigenpairs.checkSize(data.features());
+    SingularValueDecomposition.checkSize(data.features());
     double[] scatter = Scatter.of(data, moments);
     return data.comm().rank() == 0
-        ? Eigenpairs.of(scatter, data.features(), data.features() + 1, k)
+        ? SingularValueDecomposition.leading(scatter, data.features(), data.features() + 1, k)
         : Eigenpairs.none();
   }
 

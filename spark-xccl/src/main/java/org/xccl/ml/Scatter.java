@@ -9,6 +9,9 @@ import org.xccl.ml.internals.Netlib;
 final class Scatter {
   private static final int ROWS = 256;
 
+  /** Keeps each call of BLAS short, since a killed task cannot leave one. */
+  private static final int MAX_PANEL = 128;
+
   /** Products of uncentred values lose digits as the square of their mean over their deviation. */
   private static final double MOST_UNCENTRED = 30;
 
@@ -78,8 +81,9 @@ final class Scatter {
 
   /** By panels of dgemm, which unlike dsyrk is also fast without a native library. */
   private void flush() {
-    int panel = Math.max(32, size / 64 * 8);
+    int panel = Math.min(MAX_PANEL, Math.max(32, size / 64 * 8));
     for (int first = 0; first < size && pendingRows > 0; first += panel) {
+      Cancellation.check();
       int width = Math.min(panel, size - first);
       blas.dgemm(
           "N",
@@ -103,6 +107,7 @@ final class Scatter {
   }
 
   private void addSparse(Block block, int row) {
+    Cancellation.check();
     double weight = block.weight(row);
     int start = block.start(row);
     for (int b = start, end = block.end(row); b < end; b++) {
@@ -126,6 +131,7 @@ final class Scatter {
     Arrays.setAll(means, moments::mean);
     means[size - 1] = 0; // sparse rows' labels are centred already
     for (int j = 0; j < size; j++) {
+      Cancellation.check();
       for (int i = 0; i <= j; i++) {
         double centred =
             sums[j * size + i]

@@ -37,14 +37,15 @@ record Seeding(int k, int rounds, long seed, boolean cosine) implements Serializ
         distinct(new Lottery(data, random.nextLong()).byWeight(rounds == 0 ? k : 1).stream());
     boolean small = (long) Math.max(k, MORE_CANDIDATES) * data.features() <= SMALL;
     double expected = Math.max(2.0 * k, small ? MORE_CANDIDATES : 0);
+    NearestCandidate nearest = new NearestCandidate(data);
     for (int round = 0; round < rounds; round++) {
-      List<Vector> more = new Lottery(data, random.nextLong()).byDistance(nearest(drawn), expected);
+      List<Vector> more = new Lottery(data, random.nextLong()).byDistance(nearest, drawn, expected);
       drawn = distinct(Stream.concat(drawn.stream(), more.stream()));
     }
     if (drawn.size() <= k) {
       return Candidates.toArrays(drawn);
     }
-    Candidates candidates = new Candidates(drawn, weigh(data, drawn));
+    Candidates candidates = new Candidates(drawn, weigh(data, nearest, drawn));
     return best(data, candidates, small && k <= MOST_CENTRES_TRIED_AGAIN ? MORE_TRIES : 1, random);
   }
 
@@ -60,17 +61,12 @@ record Seeding(int k, int rounds, long seed, boolean cosine) implements Serializ
     return Vectors.sparse(row.size(), sparse.indices(), values);
   }
 
-  private static Nearest nearest(List<Vector> centres) {
-    Centres.checkFit(centres.size(), centres.get(0).size());
-    return new Nearest(new Centres(Candidates.toArrays(centres)), true);
-  }
-
   /** A candidate that stands for no weight gets a trace, so that it can still be a centre. */
-  private static double[] weigh(TrainingData data, List<Vector> candidates) {
+  private static double[] weigh(
+      TrainingData data, NearestCandidate nearest, List<Vector> candidates) {
     double[] weights = new double[candidates.size()];
-    nearest(candidates)
-        .forEach(
-            data.blocks(), (block, row, centre, distance) -> weights[centre] += block.weight(row));
+    nearest.forEach(
+        candidates, (block, row, centre, distance) -> weights[centre] += block.weight(row));
     data.comm().allReduce(weights, ReduceOp.SUM);
     double trace = data.weight() > 0 ? 1e-15 * data.weight() : 1;
     Arrays.setAll(weights, i -> Math.max(weights[i], trace));

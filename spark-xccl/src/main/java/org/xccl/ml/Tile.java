@@ -60,6 +60,7 @@ final class Tile {
 
   /** Loads the first {@code length} of these rising rows: at least one, and at most a stride. */
   void load(Block of, int[] chosen, int length) {
+    Cancellation.check();
     System.arraycopy(chosen, 0, rows, 0, length);
     block = of;
     count = length;

@@ -73,6 +73,7 @@ final class Whitening implements Consumer<double[]> {
     int features = column.length;
     intW info = new intW(0);
     Netlib.lapack().dpotrf("U", features, inverse, features, info);
+    Cancellation.check();
     if (info.val == 0) {
       Netlib.lapack().dpotri("U", features, inverse, features, info);
     }
@@ -89,6 +90,7 @@ final class Whitening implements Consumer<double[]> {
   public void accept(double[] vector) {
     int features = column.length;
     for (int k = 0; k < shape.outputs(); k++) {
+      Cancellation.check();
       for (int j = 0; j < features; j++) {
         column[j] = vector[shape.coefficient(k, j)];
       }

@@ -1,0 +1,57 @@
+package org.xccl.ml;
+
+import java.util.List;
+import org.apache.spark.ml.linalg.Vector;
+
+/**
+ * Each of a rank's rows' nearest candidate, while the rounds of k-means|| add candidates. A row
+ * remembers its nearest, so that a round searches only the new ones, and the work does not grow as
+ * the square of the number of rounds. A rank with too many rows for that searches all each time.
+ */
+final class NearestCandidate {
+  private final Iterable<Block> blocks;
+  private final boolean remembers;
+  private final int[] candidate;
+  private final double[] distance;
+
+  /** How many candidates the rows' remembered values cover. */
+  private int searched;
+
+  /** In a pass, the current row's place among the rank's rows. */
+  private int place;
+
+  NearestCandidate(TrainingData data) {
+    blocks = data.blocks();
+    remembers = data.ownRows() <= Nearest.MAX_REMEMBERED_ROWS;
+    candidate = new int[remembers ? (int) data.ownRows() : 0];
+    distance = new double[candidate.length];
+  }
+
+  /** Visits every row. The candidates must begin with those of the previous call. */
+  void forEach(List<Vector> candidates, Nearest.Visitor visitor) {
+    if (!remembers) {
+      among(candidates).forEach(blocks, visitor);
+      return;
+    }
+    // A search needs a candidate, so without new ones it takes the last one again.
+    int first = Math.min(searched, candidates.size() - 1);
+    place = 0;
+    among(candidates.subList(first, candidates.size()))
+        .forEach(
+            blocks,
+            (block, row, found, squaredDistance) -> {
+              if (searched == 0 || squaredDistance < distance[place]) {
+                candidate[place] = first + found;
+                distance[place] = squaredDistance;
+              }
+              visitor.visit(block, row, candidate[place], distance[place]);
+              place++;
+            });
+    searched = candidates.size();
+  }
+
+  private static Nearest among(List<Vector> candidates) {
+    Centres.checkFit(candidates.size(), candidates.get(0).size());
+    return new Nearest(new Centres(Candidates.toArrays(candidates)), true);
+  }
+}
