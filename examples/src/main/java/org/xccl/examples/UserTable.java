@@ -2,8 +2,9 @@ package org.xccl.examples;
 
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.expr;
-import static org.apache.spark.sql.functions.regexp_replace;
+import static org.apache.spark.sql.functions.udf;
 
+import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -17,6 +18,9 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Rows to classify. The column {@code class} holds the label as text, and the others are numbers or
@@ -92,8 +96,8 @@ record UserTable(Dataset<Row> rows, List<String> features) {
     System.out.println("Label: " + label + ". Features: " + String.join(", ", used));
 
     String labelPlace = places[names.indexOf(label)];
-    // Spreadsheets and web pages leave no-break spaces too, which \h matches and trim does not.
-    Column text = regexp_replace(col(labelPlace).cast("string"), "^[\\h\\v]+|[\\h\\v]+$", "");
+    UDF1<String, @Nullable String> tidy = UserTable::tidy;
+    Column text = udf(tidy, DataTypes.StringType).apply(col(labelPlace).cast("string"));
     check(
         rows.where(text.isNull().or(text.equalTo(""))).isEmpty(),
         "A row has no %s. Fill it in, or remove the row.",
@@ -113,6 +117,16 @@ record UserTable(Dataset<Row> rows, List<String> features) {
     checkNumbers(rows, scalars, names);
     return new UserTable(
         rows.withColumn(LABEL, text).select(columns.toArray(Column[]::new)), features);
+  }
+
+  /**
+   * Removes what makes labels differ unseen: space around them, no-break space included, and
+   * accents that are stored apart from their letters.
+   */
+  private static @Nullable String tidy(@Nullable String label) {
+    return label == null
+        ? null
+        : Normalizer.normalize(label, Normalizer.Form.NFC).replaceAll("^[\\h\\v]+|[\\h\\v]+$", "");
   }
 
   /** A cell as a number, or null. Spark's cast alone would read 1D and 1F as Java does. */

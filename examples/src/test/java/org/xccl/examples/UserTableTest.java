@@ -71,6 +71,12 @@ final class UserTableTest {
   }
 
   @Test
+  void anAccentStoredApartMakesNoClass() throws IOException {
+    assertThat(read("a.csv", "x,kind\n1,rosé\n2,rose\u0301\n", Map.of()))
+        .containsExactly("rosé 1.0", "rosé 2.0");
+  }
+
+  @Test
   void labelsThatDifferOnlyInCaseNeedADecision() throws IOException {
     String text = "x,kind\n1,rosé\n2,ROSÉ\n3,red\n";
     assertThatIllegalArgumentException()
