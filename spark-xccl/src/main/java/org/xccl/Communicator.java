@@ -30,7 +30,7 @@ public final class Communicator implements AutoCloseable {
   private final int size;
   private final Fusion fusion = new Fusion();
 
-  /** The sends and receives of the open group. */
+  /** The sends and receives of the open group. Only the thread that opened it may touch this. */
   private @Nullable Batch group;
 
   Communicator(Backend backend, Session session) {
@@ -225,9 +225,14 @@ public final class Communicator implements AutoCloseable {
   /** Gives every rank each rank's bytes, in rank order. Their lengths may differ. */
   public byte[][] allGather(byte[] bytes) {
     Arguments.notNull(bytes, "bytes");
+    byte[][] each = new byte[size][];
+    session.reserving(() -> allGatherLengthsThenBytes(bytes, each));
+    return each;
+  }
+
+  private void allGatherLengthsThenBytes(byte[] bytes, byte[][] each) {
     long[] lengths = new long[size];
     allGather(XcclBuffer.of(new long[] {bytes.length}), XcclBuffer.of(lengths));
-    byte[][] each = new byte[size][];
     Arrays.setAll(each, peer -> new byte[(int) lengths[peer]]);
     long total = Arrays.stream(lengths).sum();
     if (total > Fusion.SMALL_BYTES) {
@@ -241,7 +246,6 @@ public final class Communicator implements AutoCloseable {
       allGather(XcclBuffer.of(bytes), XcclBuffer.of(all.array()), lengths);
       Arrays.stream(each).forEach(all::get);
     }
-    return each;
   }
 
   /** Reduces all ranks' {@code send}, and gives rank r the r-th equal share of the result. */
@@ -328,9 +332,10 @@ public final class Communicator implements AutoCloseable {
 
   private void transfer(boolean sends, XcclBuffer buffer, int peer, @Nullable XcclStream stream) {
     Arguments.rank(peer, size, sends ? "destination" : "source");
-    Batch batch = group != null ? group : new Batch(rank);
+    Batch open = groupOfThisThread();
+    Batch batch = open != null ? open : new Batch(rank);
     batch.add(sends, buffer, peer, stream);
-    if (group == null) {
+    if (open == null) {
       submit(batch);
     }
   }
@@ -338,13 +343,22 @@ public final class Communicator implements AutoCloseable {
   /**
    * Records the sends and receives that {@code body} makes, then runs them together, so that no
    * order among them can deadlock. They all use one stream, or none. If the body throws, none runs.
+   * The group counts as one call from start to end, so another thread's calls meanwhile are refused.
    */
   public void group(Runnable body) {
     Arguments.notNull(body, "body");
-    if (group != null) {
+    if (groupOfThisThread() != null) {
       body.run();
       return;
     }
+    session.reserving(() -> submit(record(body)));
+  }
+
+  private @Nullable Batch groupOfThisThread() {
+    return session.isReservedByThisThread() ? group : null;
+  }
+
+  private Batch record(Runnable body) {
     Batch batch = new Batch(rank);
     group = batch;
     try {
@@ -352,7 +366,7 @@ public final class Communicator implements AutoCloseable {
     } finally {
       group = null;
     }
-    submit(batch);
+    return batch;
   }
 
   private void submit(Batch batch) {
@@ -386,7 +400,7 @@ public final class Communicator implements AutoCloseable {
 
   /** Takes the communicator for one call, which {@link Session#finish} must end. */
   private Call begin(Operation operation, ElementType type, @Nullable XcclStream stream) {
-    if (group != null) {
+    if (groupOfThisThread() != null) {
       throw new IllegalArgumentException(
           "A group holds only send and recv, not " + operation.method() + ".");
     }

@@ -45,6 +45,9 @@ final class Session {
   /** Whether a call has returned whose outcome the user has not yet been told. */
   private volatile boolean unanswered;
 
+  /** The only thread that may make calls now, if one has reserved the communicator. */
+  private volatile @Nullable Thread reservedBy;
+
   Session(Membership member, boolean owns) {
     this.member = member;
     this.owns = owns;
@@ -89,6 +92,30 @@ final class Session {
 
   Engine engine() {
     return engine;
+  }
+
+  /** Runs work that spans several calls, and refuses other threads' calls until it ends. */
+  void reserving(Runnable work) {
+    if (isReservedByThisThread()) {
+      work.run();
+      return;
+    }
+    enter();
+    reservedBy = Thread.currentThread();
+    try {
+      leave();
+      work.run();
+    } finally {
+      reservedBy = null;
+    }
+  }
+
+  boolean isReservedByThisThread() {
+    return Thread.currentThread().equals(reservedBy);
+  }
+
+  private boolean isReservedByAnotherThread() {
+    return reservedBy != null && !isReservedByThisThread();
   }
 
   /** Claims the communicator. The caller fills in the call and passes it to {@link #finish}. */
@@ -333,15 +360,21 @@ final class Session {
 
   private void enter() {
     checkOpen(); // first, as the gate may by now be another session's
-    if (!gate.enterAsUser()) {
-      throw new XcclUnsupportedException(
-          "Another thread is using this communicator. Only abort() may be called at the same time.",
-          null);
+    if (isReservedByAnotherThread() || !gate.enterAsUser()) {
+      throw usedByAnotherThread();
     }
-    if (isClosed()) {
+    // Either may have changed just before this thread got in.
+    if (isClosed() || isReservedByAnotherThread()) {
       gate.leave();
       checkOpen();
+      throw usedByAnotherThread();
     }
+  }
+
+  private static XcclUnsupportedException usedByAnotherThread() {
+    return new XcclUnsupportedException(
+        "Another thread is using this communicator. Only abort() may be called at the same time.",
+        null);
   }
 
   private void checkOpen() {
