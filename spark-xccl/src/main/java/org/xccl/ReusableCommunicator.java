@@ -1,9 +1,10 @@
 package org.xccl;
 
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.xccl.mesh.Waits;
+import org.xccl.mesh.Heartbeat;
 
 /**
  * One rank's end of a communicator that serves one piece of work after another, so that joining is
@@ -39,23 +40,24 @@ public final class ReusableCommunicator implements AutoCloseable {
   public Communicator lend(CommunicatorOptions options) {
     Arguments.check(lease == null, "The last lease has not been taken back.");
     terms = Arguments.notNull(options, "options");
-    owner.meet(
-        "start",
-        options.withTimeout(Collections.max(List.of(options.timeout(), options.startTimeout()))));
+    owner.meet("start", withTimeoutOfAtLeast(options, options.startTimeout()));
     lease = new Session(member, false).open(options);
     return new Communicator(backend, lease);
   }
 
   /**
-   * Frees what the lease allocated, and returns once every rank has done so. It has no deadline,
-   * since a rank may work for long after its last call.
+   * Frees what the lease allocated, and returns once every rank has done so. A rank may work for
+   * any length of time after its last call, so the lease's timeout, or 3 seconds if that is more,
+   * limits only how long a rank or a link may be silent. The maker of the unique id checks that, so
+   * its process must still be running.
    *
-   * @throws XcclException if the communicator has failed, or another rank still makes calls
+   * @throws XcclException if the communicator has failed, another rank still makes calls, or a rank or link is silent
    */
   public void takeBack() {
     Arguments.check(lease != null, "Nothing is on lease.");
     endLease();
-    owner.meet("finish", terms.withTimeout(Waits.FOREVER));
+    CommunicatorOptions closing = withTimeoutOfAtLeast(terms, Heartbeat.SHORTEST_TIMEOUT);
+    member.mesh().lifeline().heartbeat().during(() -> owner.meet("finish", closing));
     terms = IDLE;
     owner.limit(IDLE); // lets go of the lease's callbacks
   }
@@ -82,6 +84,10 @@ public final class ReusableCommunicator implements AutoCloseable {
     } finally {
       owner.close();
     }
+  }
+
+  private static CommunicatorOptions withTimeoutOfAtLeast(CommunicatorOptions options, Duration least) {
+    return options.withTimeout(Collections.max(List.of(options.timeout(), least)));
   }
 
   private void endLease() {

@@ -89,7 +89,7 @@ class ImportRulesTest {
         .that(not(resideInAnyPackage("org.xccl.job..", "org.xccl.ml..")))
         .should()
         .onlyDependOnClassesThat(
-            resideInAnyPackage("org.xccl..", "java..", "javax..", "org.jspecify..", ""))
+            resideInAnyPackage("org.xccl..", "java..", "javax..", "jdk.net", "org.jspecify..", ""))
         .check(LIBRARY);
   }
 

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 final class Handshake {
-  private static final int MAGIC = 0x58434301; // "XCC" and the protocol's version
+  private static final int MAGIC = 0x58434302; // "XCC" and the protocol's version
   private static final int CHALLENGE_BYTES = 16;
   private static final int GREETING_BYTES = Integer.BYTES + CHALLENGE_BYTES;
   private static final int CLAIM_BYTES = Hello.BYTES + CHALLENGE_BYTES;

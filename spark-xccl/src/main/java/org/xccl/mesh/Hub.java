@@ -8,8 +8,10 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +44,11 @@ public final class Hub {
 
   private final EventLoop loop;
   private final Map<Integer, Member> members = new TreeMap<>();
+
+  /** The ranks that have yet to answer the present round of the {@link Heartbeat}. */
+  private final Set<Integer> pinged = new HashSet<>();
+
+  private int fewestFinishedLeases;
   private int size;
   private int shares;
   private int connections;
@@ -112,6 +119,8 @@ public final class Hub {
       case ACTIVITY -> member.activity = note.words().get(0);
       case ROLL_CALL -> throw new IllegalStateException("A rank sent " + note.kind());
       case LEAVE -> leave(member, note);
+      case PING -> pingAll();
+      case PONG -> pong(member, Integer.parseInt(note.words().get(0)));
     }
   }
 
@@ -162,6 +171,21 @@ public final class Hub {
       List<String> table = new ArrayList<>();
       members.values().forEach(each -> table.addAll(requireNonNull(each.share)));
       tellAll(new Note(Note.Kind.SHARE, Hello.HUB, table));
+    }
+  }
+
+  private void pingAll() {
+    if (pinged.isEmpty()) {
+      pinged.addAll(members.keySet());
+      fewestFinishedLeases = Integer.MAX_VALUE;
+      tellAll(new Note(Note.Kind.PING, Hello.HUB));
+    }
+  }
+
+  private void pong(Member member, int finishedLeases) {
+    fewestFinishedLeases = Math.min(fewestFinishedLeases, finishedLeases);
+    if (pinged.remove(member.rank) && pinged.isEmpty()) {
+      tellAll(new Note(Note.Kind.PONG, Hello.HUB, Integer.toString(fewestFinishedLeases)));
     }
   }
 

@@ -34,6 +34,7 @@ public final class Lifeline {
 
   private final int rank;
   private final String name;
+  private final Heartbeat heartbeat;
   private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
   private final Queue<List<String>> tables = new ConcurrentLinkedQueue<>();
   private final Set<Integer> left = ConcurrentHashMap.newKeySet();
@@ -55,6 +56,7 @@ public final class Lifeline {
   Lifeline(int rank, String name) {
     this.rank = rank;
     this.name = name;
+    heartbeat = new Heartbeat(rank, this::send);
   }
 
   static Failure death(int rank, String name) {
@@ -93,6 +95,8 @@ public final class Lifeline {
       case SHARE -> tables.add(note.words());
       case FAIL -> record(Failure.of(note));
       case ROLL_CALL -> send(new Note(Note.Kind.ACTIVITY, rank, activity.get()));
+      case PING -> heartbeat.answerPing();
+      case PONG -> heartbeat.allAnswered(Integer.parseInt(note.words().get(0)));
       case LEAVE -> {
         left.add(note.rank());
         if (note.rank() == rank) {
@@ -148,6 +152,10 @@ public final class Lifeline {
 
   public String name() {
     return name;
+  }
+
+  public Heartbeat heartbeat() {
+    return heartbeat;
   }
 
   /** The name, to start a sentence. */

@@ -28,7 +28,11 @@ record Note(Kind kind, int rank, List<String> words) {
     /** From a rank: what it is doing. */
     ACTIVITY,
     /** Either way: this rank has closed its communicator. */
-    LEAVE
+    LEAVE,
+    /** From a rank: asks for a {@link Heartbeat}. From the hub: asks a rank for its answer. */
+    PING,
+    /** From a rank: how many leases it has finished. From the hub: the lowest of all answers. */
+    PONG
   }
 
   Note(Kind kind, int rank, String... words) {
@@ -78,7 +82,8 @@ record Note(Kind kind, int rank, List<String> words) {
                   .map(Enum::name)
                   .anyMatch(words.get(0)::equals);
       case TIMEOUT, ACTIVITY -> words.size() == 1;
-      case ROLL_CALL, LEAVE -> words.isEmpty();
+      case PONG -> words.size() == 1 && Integer.parseInt(words.get(0)) >= 0;
+      case ROLL_CALL, LEAVE, PING -> words.isEmpty();
     };
   }
 }

@@ -6,14 +6,17 @@ import java.io.UncheckedIOException;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketOption;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import jdk.net.ExtendedSocketOptions;
 import org.xccl.CommunicatorOptions;
 
 /** Makes and accepts authenticated connections on an event loop. Callbacks run on that loop. */
@@ -25,10 +28,23 @@ final class Switchboard {
   private static final int MOST_UNPROVEN = 2048;
 
   private static final int DIAL_ATTEMPTS = 3;
+  private static final long ACCEPT_PATIENCE_NANOS = 5_000_000_000L;
+
+  /**
+   * Ends an idle connection after two minutes without an answer, which is Spark's default network
+   * timeout. The peer's kernel answers, so a paused process keeps its connections.
+   */
+  private static final Map<SocketOption<Integer>, Integer> KEEP_ALIVE =
+      Map.of(
+          ExtendedSocketOptions.TCP_KEEPIDLE, 60,
+          ExtendedSocketOptions.TCP_KEEPINTERVAL, 10,
+          ExtendedSocketOptions.TCP_KEEPCOUNT, 6);
 
   private final EventLoop loop;
   private final Secret secret;
   private final Set<SocketChannel> unproven = new LinkedHashSet<>();
+  private boolean acceptsFailing;
+  private long acceptsFailingSince;
 
   Switchboard(EventLoop loop, Secret secret) {
     this.loop = loop;
@@ -95,9 +111,10 @@ final class Switchboard {
     try {
       socket = server.accept();
     } catch (IOException outOfDescriptors) {
-      dropOldest();
+      acceptFailed(outOfDescriptors);
       return;
     }
+    acceptsFailing = false;
     if (socket == null) {
       return;
     }
@@ -118,6 +135,19 @@ final class Switchboard {
           stranger -> drop(socket));
     } catch (IOException stranger) {
       drop(socket);
+    }
+  }
+
+  /** Frees a descriptor for the next try. If that does not help for long, it ends the loop. */
+  private void acceptFailed(IOException cause) {
+    if (!acceptsFailing || !unproven.isEmpty()) {
+      acceptsFailing = true;
+      acceptsFailingSince = System.nanoTime();
+    }
+    dropOldest();
+    if (System.nanoTime() - acceptsFailingSince > ACCEPT_PATIENCE_NANOS) {
+      throw new UncheckedIOException(
+          "cannot accept a connection (" + cause.getMessage() + "). Raise ulimit -n.", cause);
     }
   }
 
@@ -164,6 +194,12 @@ final class Switchboard {
   private Connection prepare(SocketChannel socket, boolean dialer) throws IOException {
     socket.configureBlocking(false);
     socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
+    socket.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
+    for (Map.Entry<SocketOption<Integer>, Integer> option : KEEP_ALIVE.entrySet()) {
+      if (socket.supportedOptions().contains(option.getKey())) {
+        socket.setOption(option.getKey(), option.getValue());
+      }
+    }
     return new Connection(
         socket, secret.encrypts() ? new TlsChannel(socket, secret.tls(), dialer) : socket);
   }

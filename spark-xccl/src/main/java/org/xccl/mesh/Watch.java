@@ -164,7 +164,9 @@ public final class Watch {
       chore.patrol();
     }
     checkPresent(awaited);
-    if (System.nanoTime() - since > TimeUnit.NANOSECONDS.convert(timeout)) {
+    long timeoutNanos = TimeUnit.NANOSECONDS.convert(timeout);
+    long start = lifeline.heartbeat().timeoutStart(since, timeoutNanos);
+    if (System.nanoTime() - start > timeoutNanos) {
       throw lifeline.timeOut(timeout, awaited == null && chore != null ? chore.awaited() : awaited);
     }
   }

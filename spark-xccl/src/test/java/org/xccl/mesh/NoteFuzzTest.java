@@ -24,6 +24,8 @@ class NoteFuzzTest {
           new Note(Note.Kind.TIMEOUT, 1, "a complaint"),
           new Note(Note.Kind.ROLL_CALL, Hello.HUB),
           new Note(Note.Kind.ACTIVITY, 1, "busy"),
+          new Note(Note.Kind.PING, 1),
+          new Note(Note.Kind.PONG, 1, "7"),
           new Note(Note.Kind.LEAVE, 1));
 
   private final SplittableRandom random = new SplittableRandom(Fuzz.SEED);
@@ -63,7 +65,8 @@ class NoteFuzzTest {
             assertThat(note.rank()).isBetween(0, Integer.parseInt(note.words().get(0)) - 1);
         case FAIL -> assertThat(Failure.of(note).message()).isNotNull();
         case TIMEOUT, ACTIVITY -> assertThat(note.words()).hasSize(1);
-        case SHARE, ROLL_CALL, LEAVE -> {}
+        case PONG -> assertThat(Integer.parseInt(note.words().get(0))).isNotNegative();
+        case SHARE, ROLL_CALL, LEAVE, PING -> {}
       }
     }
   }

@@ -1,0 +1,76 @@
+package org.xccl.mesh;
+
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/**
+ * Extends the deadline of the barrier that ends a lease, for as long as some rank is still working.
+ *
+ * <p>A rank that waits there asks the {@link Hub} for a heartbeat now and then. The hub asks every
+ * rank how many leases it has finished, which a rank's network thread answers whatever its own
+ * thread is doing. Once all have answered, the hub sends them the lowest count. A count below this
+ * rank's shows that every process is running and that one is still working, so the deadline starts
+ * again. It passes if a rank stops answering, or if all have finished and the barrier still waits.
+ */
+public final class Heartbeat {
+  /** The least silence that counts as a failure, so that an ordinary GC pause does not. */
+  public static final Duration SHORTEST_TIMEOUT = Duration.ofSeconds(3);
+
+  private static final int REQUESTS_PER_TIMEOUT = 8;
+  private static final long LONGEST_PERIOD_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+  private final int rank;
+  private final Consumer<Note> toHub;
+  private volatile int finishedLeases;
+  private volatile boolean inBarrier;
+  private volatile long lastSignOfWork;
+  private long lastRequest;
+
+  Heartbeat(int rank, Consumer<Note> toHub) {
+    this.rank = rank;
+    this.toHub = toHub;
+  }
+
+  /** Counts a lease as finished on this rank, and runs its closing barrier. */
+  @SuppressWarnings("NonAtomicVolatileUpdate") // one thread at a time ends leases
+  public void during(Runnable closingBarrier) {
+    finishedLeases++;
+    lastRequest = System.nanoTime();
+    lastSignOfWork = lastRequest;
+    inBarrier = true;
+    try {
+      closingBarrier.run();
+    } finally {
+      inBarrier = false;
+    }
+  }
+
+  /**
+   * When the timeout starts for a wait that began at {@code since}. In the closing barrier, this
+   * also asks for a heartbeat if one is due.
+   */
+  long timeoutStart(long since, long timeoutNanos) {
+    if (!inBarrier) {
+      return since;
+    }
+    long period = Math.min(timeoutNanos / REQUESTS_PER_TIMEOUT, LONGEST_PERIOD_NANOS);
+    long now = System.nanoTime();
+    long due = lastSignOfWork + period;
+    if (now - due > 0 && now - lastRequest > period) {
+      lastRequest = now;
+      toHub.accept(new Note(Note.Kind.PING, rank));
+    }
+    return due;
+  }
+
+  void answerPing() {
+    toHub.accept(new Note(Note.Kind.PONG, rank, Integer.toString(finishedLeases)));
+  }
+
+  void allAnswered(int fewestFinishedLeases) {
+    if (fewestFinishedLeases < finishedLeases) {
+      lastSignOfWork = System.nanoTime();
+    }
+  }
+}
