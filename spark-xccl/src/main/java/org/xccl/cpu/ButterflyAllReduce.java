@@ -1,5 +1,6 @@
 package org.xccl.cpu;
 
+import java.util.Arrays;
 import org.xccl.memory.Memory;
 
 /**
@@ -42,7 +43,8 @@ final class ButterflyAllReduce {
       long share = RingAllReduce.shareBytes(bytes, core);
       for (int bit = core >> 1; bit > 0; bit >>= 1) {
         long kept = swapHalves(step, team, bit, team.me(), share, recv, at, bytes);
-        step.reducingWith(recv, kept).run();
+        // The higher position's data comes first, so that every share has the same order.
+        step.reducingWith(recv, kept).ownOperandFirst((team.me() & bit) != 0).run();
       }
       long mine = Math.min(bytes, team.me() * share);
       reducer.finish(recv, at + mine, Math.min(share, bytes - mine));
@@ -52,6 +54,23 @@ final class ButterflyAllReduce {
       }
     }
     foldOut(step, team, recv, at, bytes);
+  }
+
+  /** Whether halving beats a ring, for a message too long for doubling. */
+  static boolean suitsHalving(Team team, long bytes) {
+    return team.size() > 3 && bytes < team.ringBytes();
+  }
+
+  /** The order in which {@link #byHalving} combines the inputs, with position 0 as the root. */
+  static ReductionOrder halvingOrder(Team team) {
+    ReductionOrder[] partials = new ReductionOrder[team.size()];
+    Arrays.setAll(partials, position -> new ReductionOrder.Input(team.wrap(-position)));
+    for (int bit = Integer.highestOneBit(team.size()); bit > 0; bit >>= 1) {
+      for (int low = 0; low < bit && low + bit < team.size(); low++) {
+        partials[low] = new ReductionOrder.Combined(partials[low + bit], partials[low]);
+      }
+    }
+    return partials[0];
   }
 
   /** Sets up receiving the {@code bit} shares around {@code position}; returns where they start. */

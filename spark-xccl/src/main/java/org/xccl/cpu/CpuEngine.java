@@ -11,6 +11,7 @@ import org.xccl.XcclException;
 import org.xccl.memory.Allocation;
 import org.xccl.memory.Memory;
 import org.xccl.memory.SharedFile;
+import org.xccl.memory.SharedPool;
 import org.xccl.mesh.Mesh;
 import org.xccl.spi.Agreement;
 import org.xccl.spi.Call;
@@ -18,7 +19,10 @@ import org.xccl.spi.Engine;
 import org.xccl.spi.Operation;
 import org.xccl.spi.Transfer;
 
-/** Chooses the algorithm for each call, from its size and from where the ranks are. */
+/**
+ * Chooses the algorithm for each call, from its size and from where the ranks are. The room in
+ * {@code /dev/shm} decides how data travels, but never the order in which it is reduced.
+ */
 final class CpuEngine implements Engine {
   /** The least that passes through the levels of a mixed layout at a time. */
   private static final long LEVEL_BYTES = 4 << 20;
@@ -28,6 +32,7 @@ final class CpuEngine implements Engine {
   private final Reducer reducer;
   private final Step step;
   private final Scratch scratch = new Scratch();
+  private final SharedPool sharedBuffers = new SharedPool();
   private final DirectReduction direct;
   private final HalfAverage halfAverage;
   private final long[] starts;
@@ -35,21 +40,26 @@ final class CpuEngine implements Engine {
   /** Everyone, with each host's ranks side by side so that a ring enters each host once. */
   private final Team all;
 
-  private final Team island;
+  private final Team node;
   private final Team leaders;
+
+  /** The ranks with which this one really shares memory, itself included. */
+  private final List<Integer> island;
+
   private final int[] positions;
 
   CpuEngine(Mesh mesh, Agreement agreement) {
     this.mesh = mesh;
     this.agreement = agreement;
-    List<List<Integer>> islands = mesh.islands();
+    List<List<Integer>> nodes = mesh.nodes();
     Team.Reach between =
-        islands.size() == 1
+        nodes.size() == 1
             ? Team.Reach.SHARED_MEMORY
             : mesh.isOnOneHost() ? Team.Reach.LOOPBACK : Team.Reach.NETWORK;
-    all = new Team(islands.stream().flatMap(List::stream).toList(), mesh.rank(), between);
-    island = new Team(mesh.island(), mesh.rank(), Team.Reach.SHARED_MEMORY);
-    leaders = new Team(islands.stream().map(ranks -> ranks.get(0)).toList(), mesh.rank(), between);
+    all = new Team(nodes.stream().flatMap(List::stream).toList(), mesh.rank(), between);
+    node = new Team(mesh.node(), mesh.rank(), Team.Reach.SHARED_MEMORY);
+    leaders = new Team(nodes.stream().map(ranks -> ranks.get(0)).toList(), mesh.rank(), between);
+    island = mesh.island();
     positions = new int[mesh.size()];
     for (int position = 0; position < all.size(); position++) {
       positions[all.rankAt(position)] = position;
@@ -57,7 +67,7 @@ final class CpuEngine implements Engine {
     starts = new long[mesh.size() + 1];
     reducer = new Reducer(mesh.size());
     step = new Step(mesh, reducer);
-    direct = new DirectReduction(step, reducer, island, mesh);
+    direct = new DirectReduction(step, reducer, scratch, node, mesh);
     halfAverage = new HalfAverage(mesh.size());
   }
 
@@ -71,9 +81,9 @@ final class CpuEngine implements Engine {
     String network = mesh.isEncrypted() ? "TCP with TLS" : "TCP";
     return all.size() == 1
         ? "none"
-        : all.local()
+        : island.size() == all.size()
             ? "shared memory"
-            : leaders.size() == all.size() ? network : "shared memory and " + network;
+            : mesh.islands().size() == all.size() ? network : "shared memory and " + network;
   }
 
   @Override
@@ -91,7 +101,7 @@ final class CpuEngine implements Engine {
   public boolean vote(Call call) {
     return (call.operation() == Operation.ALL_REDUCE || call.operation() == Operation.REDUCE)
         && call.bytes() >= DirectReduction.LEAST_BYTES
-        && all.local()
+        && island.size() == all.size()
         && call.send().sharedFile() != null
         && (call.recv().bytes() == 0 || call.recv().sharedFile() != null);
   }
@@ -113,9 +123,7 @@ final class CpuEngine implements Engine {
 
   /** The caller may now change or free its buffers, which peers may still be reading in place. */
   private void withdrawLoans(Call call) {
-    for (int k = 1; k < island.size(); k++) {
-      mesh.data(island.rankAt(island.me() + k)).withdrawLoans();
-    }
+    island.stream().filter(peer -> peer != mesh.rank()).forEach(peer -> mesh.data(peer).withdrawLoans());
     Stream.concat(Stream.of(call.send(), call.recv()), call.transferred().stream())
         .map(Memory::sharedFile)
         .filter(Objects::nonNull)
@@ -131,7 +139,11 @@ final class CpuEngine implements Engine {
       reducer.select(call.type(), call.op());
     }
     if (vote(call) && agreement.await()) {
-      direct.run(call.send(), call.recv(), call.bytes());
+      if (call.operation() == Operation.REDUCE) {
+        direct.reduce(positions[call.root()], call.send(), call.recv(), call.bytes());
+      } else {
+        direct.allReduce(call.send(), call.recv(), call.bytes());
+      }
       return;
     }
     switch (call.operation()) {
@@ -167,20 +179,20 @@ final class CpuEngine implements Engine {
     long slice = Math.max(LEVEL_BYTES, leaders.ringBytes());
     for (long at = 0; at < bytes; at += slice) {
       long length = Math.min(slice, bytes - at);
-      if (island.size() > 1) {
-        TreeReduce.run(step, scratch, island, 0, send, recv, at, length);
+      if (node.size() > 1) {
+        TreeReduce.run(step, scratch, node, 0, send, recv, at, length);
       }
-      if (island.me() == 0) {
-        allReduce(leaders, island.size() > 1 ? recv : send, recv, at, length);
+      if (node.me() == 0) {
+        allReduce(leaders, node.size() > 1 ? recv : send, recv, at, length);
       }
-      TreeBroadcast.run(step, island, 0, recv, at, length);
+      TreeBroadcast.run(step, node, 0, recv, at, length);
     }
   }
 
   private void allReduce(Team team, Memory send, Memory recv, long at, long bytes) {
     if (bytes <= team.smallBytes() || team.size() == 1) {
       ButterflyAllReduce.byDoubling(step, reducer, team, send, recv, at, bytes);
-    } else if (team.size() > 3 && bytes < team.ringBytes()) {
+    } else if (ButterflyAllReduce.suitsHalving(team, bytes)) {
       ButterflyAllReduce.byHalving(step, reducer, team, send, recv, at, bytes);
     } else {
       RingAllReduce.run(step, reducer, team, send, recv, at, bytes);
@@ -229,7 +241,7 @@ final class CpuEngine implements Engine {
         && bytes >= DirectReduction.LEAST_BYTES
         && bytes <= Allocation.LARGEST_WINDOW) {
       try {
-        return Allocation.shared(bytes);
+        return sharedBuffers.allocate(bytes);
       } catch (IOException e) {
         System.getLogger(CpuEngine.class.getName())
             .log(System.Logger.Level.DEBUG, "Using private memory", e);

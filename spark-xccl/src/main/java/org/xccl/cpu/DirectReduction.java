@@ -8,6 +8,9 @@ import org.xccl.mesh.PeerMemory;
  * All-reduce or reduce on buffers that every rank of one host can reach. Each rank reads its share
  * from all the inputs and writes the result into all the outputs, so nothing is copied through a
  * ring. No two ranks touch the same share, which makes it safe in place.
+ *
+ * <p>Whether buffers are shared depends on the room in {@code /dev/shm}, so this combines the
+ * inputs in the same {@link ReductionOrder} as the algorithm that would otherwise run.
  */
 final class DirectReduction {
   /** Below this, the rounds before and after cost more than the copies that it saves. */
@@ -17,20 +20,33 @@ final class DirectReduction {
 
   private final Step step;
   private final Reducer reducer;
+  private final Scratch scratch;
   private final Team team;
   private final Mesh mesh;
+  private final ReductionOrder chainOrder;
+  private final ReductionOrder binomialOrder;
+  private final ReductionOrder halvingOrder;
   private final long[] references;
   private final Memory referenceMemory;
+
+  // At index k, the buffers of the rank k places before this one.
   private final Memory[] inputs;
   private final Memory[] outputs;
   private final long[] inputAt;
   private final long[] outputAt;
 
-  DirectReduction(Step step, Reducer reducer, Team team, Mesh mesh) {
+  /** How many places the root of the present order is before this rank. */
+  private int rootDistance;
+
+  DirectReduction(Step step, Reducer reducer, Scratch scratch, Team team, Mesh mesh) {
     this.step = step;
     this.reducer = reducer;
+    this.scratch = scratch;
     this.team = team;
     this.mesh = mesh;
+    chainOrder = TreeReduce.order(Tree.CHAIN, team.size());
+    binomialOrder = TreeReduce.order(Tree.BINOMIAL, team.size());
+    halvingOrder = ButterflyAllReduce.halvingOrder(team);
     references = new long[2 * WORDS];
     referenceMemory = Memory.of(references);
     inputs = new Memory[team.size()];
@@ -39,53 +55,107 @@ final class DirectReduction {
     outputAt = new long[team.size()];
   }
 
-  /** A rank that wants no result passes an empty {@code recv}. */
-  void run(Memory send, Memory recv, long bytes) {
+  void allReduce(Memory send, Memory recv, long bytes) {
+    if (ButterflyAllReduce.suitsHalving(team, bytes)) {
+      run(halvingOrder, 0, send, recv, bytes);
+    } else {
+      // In a ring, each share passes along a chain that ends at the share's owner.
+      run(chainOrder, team.me(), send, recv, bytes);
+    }
+  }
+
+  /** {@code root} is a position in the team. The other ranks pass an empty {@code recv}. */
+  void reduce(int root, Memory send, Memory recv, long bytes) {
+    run(Tree.suiting(team, bytes) == Tree.CHAIN ? chainOrder : binomialOrder, root, send, recv, bytes);
+  }
+
+  /** A rank takes the shares that it owns in {@link RingAllReduce}. */
+  private void run(ReductionOrder order, int root, Memory send, Memory recv, long bytes) {
+    rootDistance = team.wrap(team.me() - root);
     locateBuffers(send, recv, bytes);
-    long share = RingAllReduce.shareBytes(bytes, team.size());
-    long end = Math.min(bytes, (team.me() + 1) * share);
-    for (long at = team.me() * share; at < end; at += Kernel.TILE_BYTES) {
-      int length = (int) Math.min(Kernel.TILE_BYTES, end - at);
-      reducer.load(send, at, length);
-      for (int k = 1; k < team.size(); k++) {
-        reducer.fold(inputs[k], inputAt[k] + at, length);
-      }
-      reducer.finishTile(length);
-      for (int k = 0; k < team.size(); k++) {
-        if (outputs[k].bytes() > 0) {
-          reducer.store(outputs[k], outputAt[k] + at, length);
-        }
+    long slice = RingAllReduce.sliceBytes(team);
+    for (long start = 0; start < bytes; start += slice) {
+      long length = Math.min(slice, bytes - start);
+      long share = RingAllReduce.shareBytes(length, team.size());
+      long end = start + Math.min(length, (team.me() + 1) * share);
+      for (long at = start + team.me() * share; at < end; at += Kernel.TILE_BYTES) {
+        reduceTile(order, at, (int) Math.min(Kernel.TILE_BYTES, end - at));
       }
     }
     for (int k = 1; k < team.size(); k++) {
       mesh.data(team.rankAt(team.me() + k)).confirmLoans();
     }
+    sendToAll(1); // "I am done with your buffers"
     for (int k = 1; k < team.size(); k++) {
-      swapWords(k, 1); // "I am done with your buffers"
+      receiveFrom(k, 1);
     }
+    inputs[0] = Memory.NONE;
     outputs[0] = Memory.NONE;
   }
 
-  /** Finds the buffers of the rank k places back, for each k. */
+  private void reduceTile(ReductionOrder order, long at, int length) {
+    evaluate(order, at, length, 0);
+    reducer.finishTile(length);
+    for (int k = 0; k < team.size(); k++) {
+      if (outputs[k].bytes() > 0) {
+        reducer.store(outputs[k], outputAt[k] + at, length);
+      }
+    }
+  }
+
+  /** Leaves the result in the reducer's tile. Partial results wait in scratch from {@code free}. */
+  private void evaluate(ReductionOrder order, long at, int length, int free) {
+    if (order instanceof ReductionOrder.Input input) {
+      int k = indexOf(input);
+      reducer.load(inputs[k], inputAt[k] + at, length);
+    } else if (order instanceof ReductionOrder.Combined both) {
+      if (both.second() instanceof ReductionOrder.Input input) {
+        evaluate(both.first(), at, length, free);
+        int k = indexOf(input);
+        reducer.fold(inputs[k], inputAt[k] + at, length);
+      } else {
+        evaluate(both.second(), at, length, free);
+        // If scratch grows during the next evaluation, this older area stays valid.
+        Memory partials = scratch.area(0, free + Kernel.TILE_BYTES);
+        reducer.store(partials, free, length);
+        evaluate(both.first(), at, length, free + Kernel.TILE_BYTES);
+        reducer.fold(partials, free, length);
+      }
+    }
+  }
+
+  private int indexOf(ReductionOrder.Input input) {
+    int k = rootDistance + input.distance();
+    return k < team.size() ? k : k - team.size();
+  }
+
   private void locateBuffers(Memory send, Memory recv, long bytes) {
     PeerMemory.describe(send, 0, bytes, references, 0);
     PeerMemory.describe(recv, 0, recv.bytes(), references, PeerMemory.LONGS);
+    inputs[0] = send;
     outputs[0] = recv;
+    sendToAll(WORDS);
+    PeerMemory peerMemory = mesh.peerMemory();
+    peerMemory.unpinAll();
     for (int k = 1; k < team.size(); k++) {
-      swapWords(k, WORDS);
+      receiveFrom(k, WORDS);
       int peer = team.rankAt(team.me() - k);
-      inputs[k] = mesh.peerMemory().file(peer, references, WORDS);
+      inputs[k] = peerMemory.pin(peer, references, WORDS);
       inputAt[k] = PeerMemory.position(references, WORDS);
-      outputs[k] = mesh.peerMemory().file(peer, references, WORDS + PeerMemory.LONGS);
+      outputs[k] = peerMemory.pin(peer, references, WORDS + PeerMemory.LONGS);
       outputAt[k] = PeerMemory.position(references, WORDS + PeerMemory.LONGS);
     }
   }
 
-  private void swapWords(int distance, int words) {
-    long bytes = (long) words * Long.BYTES;
-    step.send(team.rankAt(team.me() + distance), referenceMemory, 0, bytes)
-        .receive(
-            team.rankAt(team.me() - distance), referenceMemory, (long) WORDS * Long.BYTES, bytes)
-        .run();
+  /** Messages this short are copied into the link, so no send waits for its receive. */
+  private void sendToAll(int words) {
+    for (int k = 1; k < team.size(); k++) {
+      step.send(team.rankAt(team.me() + k), referenceMemory, 0, (long) words * Long.BYTES).run();
+    }
+  }
+
+  private void receiveFrom(int distance, int words) {
+    int peer = team.rankAt(team.me() - distance);
+    step.receive(peer, referenceMemory, (long) WORDS * Long.BYTES, (long) words * Long.BYTES).run();
   }
 }

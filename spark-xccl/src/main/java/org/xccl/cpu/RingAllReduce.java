@@ -13,7 +13,7 @@ final class RingAllReduce {
   static void run(
       Step step, Reducer reducer, Team team, Memory send, Memory recv, long start, long bytes) {
     int n = team.size();
-    long slice = team.stepBytes() * n;
+    long slice = sliceBytes(team);
     for (long at = start; at < start + bytes; at += slice) {
       long length = Math.min(slice, start + bytes - at);
       long share = shareBytes(length, n);
@@ -32,6 +32,10 @@ final class RingAllReduce {
         }
       }
     }
+  }
+
+  static long sliceBytes(Team team) {
+    return team.stepBytes() * team.size();
   }
 
   /** An n-th of some bytes, rounded up to whole cache lines and so to whole elements. */

@@ -29,6 +29,7 @@ final class Step implements Link.Sink {
 
   private @Nullable Memory operand;
   private long operandAt;
+  private boolean ownOperandFirst;
   private boolean overwrites;
 
   Step(Mesh mesh, Reducer reducer) {
@@ -57,6 +58,12 @@ final class Step implements Link.Sink {
   Step reducingWith(Memory memory, long at) {
     operand = memory;
     operandAt = at;
+    return this;
+  }
+
+  /** What arrives is otherwise the first operand. The order decides which of two NaNs is kept. */
+  Step ownOperandFirst(boolean first) {
+    ownOperandFirst = first;
     return this;
   }
 
@@ -111,7 +118,12 @@ final class Step implements Link.Sink {
 
   @Override
   public void accept(Memory arrived, long at, long bytes) {
-    reducer.combine(requireNonNull(operand), operandAt, arrived, at, target, targetAt, bytes);
+    Memory own = requireNonNull(operand);
+    if (ownOperandFirst) {
+      reducer.combine(own, operandAt, arrived, at, target, targetAt, bytes);
+    } else {
+      reducer.combine(arrived, at, own, operandAt, target, targetAt, bytes);
+    }
     operandAt += bytes;
     targetAt += bytes;
   }
@@ -120,6 +132,7 @@ final class Step implements Link.Sink {
     source = Memory.NONE;
     target = Memory.NONE;
     operand = null;
+    ownOperandFirst = false;
     overwrites = false;
   }
 }

@@ -4,7 +4,10 @@ import java.util.List;
 
 /** The ranks that run one algorithm together, in ring order. */
 final class Team {
-  /** The slowest way by which two of a team reach each other. */
+  /**
+   * The slowest way by which two of a team are meant to reach each other. It stays {@code
+   * SHARED_MEMORY} where they had to fall back to TCP, so that the same algorithms run.
+   */
   enum Reach {
     SHARED_MEMORY,
     LOOPBACK,
@@ -26,7 +29,7 @@ final class Team {
     return me;
   }
 
-  /** Whether all of them share memory. */
+  /** Whether all of them are on one node. */
   boolean local() {
     return reach == Reach.SHARED_MEMORY;
   }

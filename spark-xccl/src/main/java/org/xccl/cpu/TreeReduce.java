@@ -10,6 +10,18 @@ import org.xccl.memory.Memory;
 final class TreeReduce {
   private TreeReduce() {}
 
+  /** The order in which {@link #run} combines the inputs of a team of this size. */
+  static ReductionOrder order(Tree tree, int size) {
+    ReductionOrder[] subtrees = new ReductionOrder[size];
+    for (int node = size - 1; node >= 0; node--) {
+      subtrees[node] = new ReductionOrder.Input(node);
+      for (int i = 0; i < tree.children(node, size); i++) {
+        subtrees[node] = new ReductionOrder.Combined(subtrees[Tree.child(node, i)], subtrees[node]);
+      }
+    }
+    return subtrees[0];
+  }
+
   static void run(
       Step step,
       Scratch scratch,

@@ -43,22 +43,29 @@ public final class Allocation {
     return new Allocation(Memory.of(buffer), null, closed -> closed.freeUnlessExposed(buffer));
   }
 
-  /** Zeroed memory that other processes of this user can map. */
+  /**
+   * A whole zeroed file that other processes of this user can map, and go on using after this is
+   * closed. It is not for users, whose buffers come from a {@link SharedPool}.
+   */
   public static Allocation shared(long bytes) throws IOException {
     SharedFile file = SharedFile.create(bytes);
-    return new Allocation(
-        Memory.of(file.mapping()),
-        file,
-        closed -> {
-          file.close();
-          closed.freeUnlessExposed(file.mapping());
-        });
+    try {
+      file.reserve(0, bytes);
+    } catch (IOException e) {
+      file.close();
+      throw e;
+    }
+    return partOf(file, 0, bytes, closed -> file.close());
   }
 
-  /** Another process's shared memory. Closing it leaves the contents alone. */
+  static Allocation partOf(SharedFile file, long at, long bytes, Consumer<Allocation> release) {
+    return new Allocation(Memory.of(file.mapping().buffer()).slice(at, bytes), file, release);
+  }
+
+  /** Another rank's shared file. Closing it leaves the contents alone. */
   public static Allocation attach(SharedFile.Handle handle) throws IOException {
-    ByteBuffer mapping = SharedFile.map(handle);
-    return of(Memory.of(mapping), () -> RawMemory.free(mapping));
+    FileMapping mapping = SharedFile.attach(handle);
+    return of(Memory.of(mapping.buffer()), mapping::release);
   }
 
   /** The same memory under a new owner, whose {@code release} must close this one in the end. */
@@ -85,6 +92,10 @@ public final class Allocation {
   /** Notes that a user has a window on this memory, so only the garbage collector may unmap it. */
   public void expose() {
     exposed = true;
+  }
+
+  boolean isExposed() {
+    return exposed;
   }
 
   private void freeUnlessExposed(ByteBuffer buffer) {

@@ -10,6 +10,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.security.SecureRandom;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * A mapped file in {@code /dev/shm} that has no name. It is unlinked before it gets a size, so a
@@ -19,7 +21,8 @@ import java.util.Optional;
 public final class SharedFile {
   private static final Path FOLDER = Path.of("/dev/shm");
   private static final SecureRandom TOKENS = new SecureRandom();
-  private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(256 << 10);
+  private static final byte[] ZEROS = new byte[64 << 10];
+  private static final AtomicInteger OPEN = new AtomicInteger();
   private static final long PID = ProcessHandle.current().pid();
   private static final String NAME = "xccl-";
 
@@ -52,20 +55,20 @@ public final class SharedFile {
   }
 
   private final RandomAccessFile file;
-  private final ByteBuffer mapping;
+  private final FileMapping mapping;
   private final Handle handle;
+  private final AtomicBoolean descriptorOpen = new AtomicBoolean(true);
   private volatile boolean outlivesClose;
 
-  private SharedFile(RandomAccessFile file, ByteBuffer mapping, Handle handle) {
+  private SharedFile(RandomAccessFile file, FileMapping mapping, Handle handle) {
     this.file = file;
     this.mapping = mapping;
     this.handle = handle;
+    OPEN.incrementAndGet();
   }
 
+  /** Makes a sparse file. Only the parts that have been {@link #reserve}d may be touched. */
   static SharedFile create(long bytes) throws IOException {
-    if (bytes > FOLDER.toFile().getUsableSpace()) {
-      throw new IOException(FOLDER + " has no room for " + bytes + " bytes");
-    }
     long token = TOKENS.nextLong();
     Path path = Files.createTempFile(FOLDER, prefix(token), "");
     RandomAccessFile file;
@@ -75,20 +78,41 @@ public final class SharedFile {
       Files.delete(path);
     }
     try {
-      // Touching a page that the file system cannot back is a bus error; writing reserves it.
-      FileChannel channel = file.getChannel();
-      for (long done = 0; done < bytes; ) {
-        done += channel.write(ZEROS.slice(0, (int) Math.min(ZEROS.capacity(), bytes - done)));
-      }
+      file.setLength(bytes);
       Handle handle = new Handle(PID, RawMemory.numberOf(file.getFD()), token, bytes);
-      return new SharedFile(file, channel.map(FileChannel.MapMode.READ_WRITE, 0, bytes), handle);
+      FileMapping mapping =
+          FileMapping.retain(
+              token, () -> file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, bytes));
+      return new SharedFile(file, mapping, handle);
     } catch (IOException e) {
       file.close();
       throw e;
     }
   }
 
-  static ByteBuffer map(Handle handle) throws IOException {
+  /** How many of these files have a descriptor open in this process. */
+  static int openCount() {
+    return OPEN.get();
+  }
+
+  /** Fills a range with zeros. Touching a page that the file system cannot back is a bus error. */
+  void reserve(long at, long bytes) throws IOException {
+    if (bytes > FOLDER.toFile().getUsableSpace()) {
+      throw new IOException(FOLDER + " has no room for " + bytes + " bytes");
+    }
+    // Not through the channel: an interrupt would close that, under the file's other buffers.
+    file.seek(at);
+    for (long done = 0; done < bytes; done += ZEROS.length) {
+      file.write(ZEROS, 0, (int) Math.min(ZEROS.length, bytes - done));
+    }
+  }
+
+  /** The mapping of a file of this or another process. The caller must release it. */
+  static FileMapping attach(Handle handle) throws IOException {
+    return FileMapping.retain(handle.token(), () -> map(handle));
+  }
+
+  private static ByteBuffer map(Handle handle) throws IOException {
     if (!Files.readSymbolicLink(handle.link()).toString().contains(prefix(handle.token()))) {
       throw new IOException(handle.link() + " is not the shared memory that was announced");
     }
@@ -117,10 +141,10 @@ public final class SharedFile {
 
   /** Where in the file a slice of its mapping starts. */
   public long positionOf(Memory slice) {
-    return slice.address() - RawMemory.offsetOf(mapping);
+    return slice.address() - RawMemory.offsetOf(mapping.buffer());
   }
 
-  ByteBuffer mapping() {
+  FileMapping mapping() {
     return mapping;
   }
 
@@ -130,19 +154,37 @@ public final class SharedFile {
   }
 
   /**
-   * Closes the file. Unless they {@link #outliveClose}, its pages go back at once, whoever still
-   * maps them, and read as zeros from then on. A peer that touched one just then would get a bus
-   * error.
+   * Unless they {@link #outliveClose}, the pages from this position on go back at once, whoever
+   * still maps them, and read as zeros from then on. A peer that touched one just then would get a
+   * bus error.
    */
-  void close() {
-    try (file) {
-      if (!outlivesClose) {
-        file.setLength(0);
+  void freePagesFrom(long position) {
+    try {
+      if (!outlivesClose && position < handle.bytes()) {
+        file.setLength(position);
         file.setLength(handle.bytes());
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** No further process can map the file after this. The mappings that exist stay valid. */
+  public void closeDescriptor() {
+    if (descriptorOpen.getAndSet(false)) {
+      OPEN.decrementAndGet();
+      try {
+        file.close();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
+
+  /** The remaining pages go back when the last process unmaps them. */
+  void close() {
+    mapping.release();
+    closeDescriptor();
   }
 
   private static String prefix(long token) {

@@ -38,12 +38,12 @@ public record Card(
         new InetSocketAddress(words.get(6), Integer.parseInt(words.get(7))));
   }
 
-  boolean mayShareMemoryWith(Card other) {
-    return rank == other.rank
-        || (!realm.isEmpty() && realm.equals(other.realm) && host.equals(other.host));
+  /** Equal for the ranks that try to share memory with each other. */
+  List<Object> node() {
+    return realm.isEmpty() ? List.of(rank) : List.of(realm, host);
   }
 
   boolean hasExitedBeside(Card observer) {
-    return mayShareMemoryWith(observer) && ProcessHandle.of(pid).isEmpty();
+    return node().equals(observer.node()) && ProcessHandle.of(pid).isEmpty();
   }
 }

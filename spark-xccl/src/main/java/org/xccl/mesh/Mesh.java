@@ -5,13 +5,17 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.xccl.CommunicatorOptions;
@@ -23,6 +27,7 @@ public final class Mesh {
   private final int rank;
   private final int size;
   private final boolean encrypted;
+  private final JoinQuota.Permit permit;
   private final Lifeline lifeline;
   private final Watch watch;
   private final EventLoop loop;
@@ -35,16 +40,17 @@ public final class Mesh {
   private final AtomicReferenceArray<@Nullable Link> callsFrom;
 
   private List<Card> cards = List.of();
+  private List<List<Integer>> nodes = List.of();
   private List<List<Integer>> islands = List.of();
   private @Nullable Segments segments;
   private TcpLink.@Nullable Staging staging;
 
-  private Mesh(Ticket ticket, int size, int rank, CommunicatorOptions options) throws IOException {
+  private Mesh(Ticket ticket, int size, int rank, CommunicatorOptions options, Lifeline lifeline, JoinQuota.Permit permit) throws IOException {
     this.rank = rank;
     this.size = size;
     encrypted = ticket.secret().encrypts();
-    String name = "rank " + rank + options.label().map(label -> " (" + label + ")").orElse("");
-    lifeline = new Lifeline(rank, name);
+    this.lifeline = lifeline;
+    this.permit = permit;
     watch = new Watch(lifeline, options.startTimeout(), options.cancelled());
     loop =
         EventLoop.start(
@@ -52,7 +58,7 @@ public final class Mesh {
             crash ->
                 lifeline.fail(
                     Failure.Kind.BACKEND,
-                    "The network thread of " + name + " failed: " + crash,
+                    "The network thread of " + lifeline.name() + " failed: " + crash,
                     crash));
     switchboard = new Switchboard(loop, ticket.secret());
     peerMemory = new PeerMemory(size, lifeline);
@@ -63,11 +69,15 @@ public final class Mesh {
 
   /** Starts to join. The caller must {@link #meet} next, and {@link #close} whatever happens. */
   public static Mesh open(Ticket ticket, int size, int rank, CommunicatorOptions options) {
+    Lifeline lifeline =
+        new Lifeline(rank, "rank " + rank + options.label().map(label -> " (" + label + ")").orElse(""));
+    JoinQuota.Permit permit = JoinQuota.acquire(ticket, size, lifeline.capitalisedName());
     try {
-      Mesh mesh = new Mesh(ticket, size, rank, options);
+      Mesh mesh = new Mesh(ticket, size, rank, options, lifeline, permit);
       mesh.lifeline.connect(mesh.loop, mesh.switchboard, ticket, size);
       return mesh;
     } catch (IOException e) {
+      permit.release();
       throw new XcclException("Rank " + rank + " cannot open a socket: " + e.getMessage(), e);
     }
   }
@@ -80,6 +90,7 @@ public final class Mesh {
   /** Swaps cards with every rank, and sets up shared memory. */
   public void meet(Ticket ticket, CommunicatorOptions options) throws IOException {
     InetAddress address = options.address().orElse(awaitHub());
+    permit.check();
     int port = switchboard.listen(options.bindAddress().orElse(address), options, this::accepted);
     Card mine =
         new Card(
@@ -103,7 +114,8 @@ public final class Mesh {
 
   /** A host's ranks share memory only if every one of them can; otherwise each is an island. */
   private void shareMemory() {
-    List<Integer> local = neighbours(rank);
+    nodes = groupBy(Card::node);
+    List<Integer> local = node();
     Segments candidate = new Segments(local.size(), local.indexOf(rank));
     segments = candidate;
     long[] words = new long[SharedFile.Handle.LONGS];
@@ -115,18 +127,17 @@ public final class Mesh {
       works = attempt(() -> candidate.attach(index, SharedFile.Handle.read(theirs, 0)));
     }
     List<List<String>> verdicts = gather(List.of(Boolean.toString(works)));
-    Set<List<Integer>> found = new LinkedHashSet<>();
-    for (int peer = 0; peer < size; peer++) {
-      List<Integer> group = neighbours(peer);
-      boolean shares =
-          group.stream().allMatch(member -> Boolean.parseBoolean(verdicts.get(member).get(0)));
-      found.add(shares ? group : List.of(peer));
-    }
-    islands = List.copyOf(found);
+    Set<List<Object>> failed =
+        cards.stream()
+            .filter(card -> !Boolean.parseBoolean(verdicts.get(card.rank()).get(0)))
+            .map(Card::node)
+            .collect(Collectors.toSet());
+    islands = groupBy(card -> failed.contains(card.node()) ? card.rank() : card.node());
     if (island().size() == 1) {
       candidate.close();
       return;
     }
+    candidate.closeDescriptor();
     for (int i = 0; i < local.size(); i++) {
       int peer = local.get(i);
       if (peer != rank) {
@@ -137,8 +148,17 @@ public final class Mesh {
     }
   }
 
-  private List<Integer> neighbours(int peer) {
-    return cards.stream().filter(cards.get(peer)::mayShareMemoryWith).map(Card::rank).toList();
+  /** Groups the ranks that have equal keys, in the order of the groups' first ranks. */
+  private List<List<Integer>> groupBy(Function<Card, Object> key) {
+    Map<Object, List<Integer>> groups = new LinkedHashMap<>();
+    for (Card card : cards) {
+      groups.computeIfAbsent(key.apply(card), absent -> new ArrayList<>()).add(card.rank());
+    }
+    return groups.values().stream().map(List::copyOf).toList();
+  }
+
+  private List<Integer> ownGroup(List<List<Integer>> groups) {
+    return groups.stream().filter(group -> group.contains(rank)).findFirst().orElseThrow();
   }
 
   private interface FileStep {
@@ -259,14 +279,27 @@ public final class Mesh {
     return cards;
   }
 
-  /** The groups of ranks that share memory, each in rank order, ordered by their first ranks. */
+  /**
+   * The groups of ranks that try to share memory, each in rank order, ordered by their first ranks.
+   * They depend on where the ranks are, and not on the room in {@code /dev/shm}.
+   */
+  public List<List<Integer>> nodes() {
+    return nodes;
+  }
+
+  /** The node that holds this rank. */
+  public List<Integer> node() {
+    return ownGroup(nodes);
+  }
+
+  /** The groups that do share memory: the {@link #nodes}, or single ranks where a node could not. */
   public List<List<Integer>> islands() {
     return islands;
   }
 
   /** The group that holds this rank. */
   public List<Integer> island() {
-    return islands.stream().filter(island -> island.contains(rank)).findFirst().orElseThrow();
+    return ownGroup(islands);
   }
 
   /** This rank's place among the ranks of its host. */
@@ -294,6 +327,7 @@ public final class Mesh {
 
   /** No other thread may be using a link. */
   public void close() {
+    permit.release();
     lifeline.leave();
     lifeline.disconnect(loop);
     peerMemory.close();

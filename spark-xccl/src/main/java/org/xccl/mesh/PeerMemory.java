@@ -3,10 +3,12 @@ package org.xccl.mesh;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.util.Arrays;
-import java.util.Objects;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.xccl.memory.Allocation;
+import org.xccl.memory.FileMapping;
 import org.xccl.memory.Memory;
 import org.xccl.memory.SharedFile;
 
@@ -20,19 +22,30 @@ public final class PeerMemory {
 
   private static final int TOKEN = 2;
 
+  /** How many files stay mapped for later calls, besides two of each rank. */
+  private static final int SPARE_FILES = 256;
+
+  private static final class Entry {
+    final long token;
+    final Allocation mapping;
+    long lastUse;
+
+    Entry(long token, Allocation mapping) {
+      this.token = token;
+      this.mapping = mapping;
+    }
+  }
+
   private final Lifeline lifeline;
-  private final long[] tokens;
-  private final long[] lastUse;
-  private final @Nullable Allocation[] mappings;
+  private final int capacity;
+  private final List<Entry> entries = new ArrayList<>();
+
+  /** An entry is pinned if it was last used at this time. */
   private long clock;
 
-  /** One call may use two buffers of every local rank at once, so at least those stay mapped. */
-  PeerMemory(int localRanks, Lifeline lifeline) {
+  PeerMemory(int ranks, Lifeline lifeline) {
     this.lifeline = lifeline;
-    int capacity = 256 + 2 * localRanks;
-    tokens = new long[capacity];
-    lastUse = new long[capacity];
-    mappings = new Allocation[capacity];
+    capacity = SPARE_FILES + 2 * ranks;
   }
 
   /** Writes a reference to part of some shared memory, or to no bytes of any. */
@@ -53,46 +66,55 @@ public final class PeerMemory {
     return words[index + LONGS - 1];
   }
 
-  /** The whole file that a reference from {@code peer} points into. */
-  public Memory file(int peer, long[] words, int index) {
+  /** Says that no memory from {@link #pin} is in use, so any of it may be unmapped. */
+  public void unpinAll() {
+    clock++;
+  }
+
+  /** The whole file that a reference from {@code peer} points into, valid until {@link #unpinAll}. */
+  public Memory pin(int peer, long[] words, int index) {
     if (length(words, index) == 0) {
       return Memory.NONE;
     }
-    int oldest = 0;
-    for (int i = 0; i < mappings.length; i++) {
-      Allocation mapping = mappings[i];
-      if (mapping == null) {
-        oldest = i;
-        break;
-      }
-      if (tokens[i] == words[index + TOKEN]) {
-        lastUse[i] = ++clock;
-        return mapping.memory();
-      }
-      oldest = lastUse[i] < lastUse[oldest] ? i : oldest;
+    Entry entry = find(words[index + TOKEN]);
+    if (entry == null) {
+      makeRoom();
+      entry = attach(peer, SharedFile.Handle.read(words, index));
+      entries.add(entry);
     }
-    return map(peer, SharedFile.Handle.read(words, index), oldest);
+    entry.lastUse = clock;
+    return entry.mapping.memory();
   }
 
-  private Memory map(int peer, SharedFile.Handle handle, int slot) {
-    Allocation mapping;
+  private @Nullable Entry find(long token) {
+    for (int i = entries.size() - 1; i >= 0; i--) {
+      if (entries.get(i).token == token) {
+        return entries.get(i);
+      }
+    }
+    return null;
+  }
+
+  private void makeRoom() {
+    int kept = FileMapping.areScarce() ? 0 : capacity - 1;
+    if (entries.size() > kept) {
+      entries.sort(Comparator.comparingLong(entry -> entry.lastUse));
+      while (entries.size() > kept && entries.get(0).lastUse < clock) {
+        entries.remove(0).mapping.close();
+      }
+    }
+  }
+
+  private Entry attach(int peer, SharedFile.Handle handle) {
     try {
-      mapping = Allocation.attach(handle);
+      return new Entry(handle.token(), Allocation.attach(handle));
     } catch (IOException e) {
       // Most likely the peer has died, or has failed and freed it, and that is the cause to report.
       throw new LinkBroken(lifeline, peer, new IOException("cannot map its buffer: " + e, e));
     }
-    Allocation evicted = mappings[slot];
-    if (evicted != null) {
-      evicted.close();
-    }
-    mappings[slot] = mapping;
-    tokens[slot] = handle.token();
-    lastUse[slot] = ++clock;
-    return mapping.memory();
   }
 
   void close() {
-    Arrays.stream(mappings).filter(Objects::nonNull).forEach(Allocation::close);
+    entries.forEach(entry -> entry.mapping.close());
   }
 }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.xccl.memory.Allocation;
 import org.xccl.memory.Memory;
 import org.xccl.memory.SharedFile;
@@ -44,9 +43,16 @@ final class Segments {
   SharedFile.Handle create() throws IOException {
     map(me, Allocation.shared(offset(ranks)));
     ring(me, me + 1, Hello.Lane.DATA).stock(me);
-    SharedFile shared = requireNonNull(files[me].sharedFile());
-    shared.outliveClose();
-    return shared.handle();
+    return ownFile().handle();
+  }
+
+  /** Gives back the descriptor of this rank's file, once every peer has mapped it. */
+  void closeDescriptor() {
+    ownFile().closeDescriptor();
+  }
+
+  private SharedFile ownFile() {
+    return requireNonNull(files[me].sharedFile());
   }
 
   void attach(int index, SharedFile.Handle handle) throws IOException {
@@ -81,10 +87,12 @@ final class Segments {
   }
 
   private long offset(int distance) {
-    return Parcels.FILE_BYTES
-        + IntStream.range(1, distance)
-            .mapToLong(d -> Ring.bytesFor(CALL_CAPACITY) + Ring.bytesFor(dataCapacity(d)))
-            .sum();
+    // The rings at every distance from 2 up have the same size.
+    return Parcels.FILE_BYTES + (distance == 1 ? 0 : ringsBytes(1) + (distance - 2) * ringsBytes(2));
+  }
+
+  private long ringsBytes(int distance) {
+    return Ring.bytesFor(CALL_CAPACITY) + Ring.bytesFor(dataCapacity(distance));
   }
 
   private int dataCapacity(int distance) {

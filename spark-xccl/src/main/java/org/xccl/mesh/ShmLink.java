@@ -129,7 +129,8 @@ final class ShmLink implements Link {
       sourceBytes = stamp - consumed;
     } else {
       Memory.copy(in.memory(), in.payloadAt(REFERENCE_BYTES), referenceMemory, 0, REFERENCE_BYTES);
-      source = peerMemory.file(peer, reference, 0);
+      peerMemory.unpinAll();
+      source = peerMemory.pin(peer, reference, 0);
       sourceAt = PeerMemory.position(reference, 0) + consumed;
       sourceBytes = PeerMemory.length(reference, 0) - consumed;
     }

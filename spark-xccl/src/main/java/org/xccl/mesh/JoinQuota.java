@@ -1,0 +1,101 @@
+package org.xccl.mesh;
+
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import org.xccl.XcclException;
+import org.xccl.memory.ProcessLimits;
+
+/**
+ * How many ranks of one communicator this process can hold. It is worked out when the first of them
+ * joins, and a rank past it is refused before the process runs out of anything.
+ */
+final class JoinQuota {
+  private static final int MOST_RANKS = 1024;
+
+  /** A selector's two, a listener, both ends of the connection to the hub, and a shared file. */
+  private static final int DESCRIPTORS_PER_RANK = 6;
+
+  private static final int SPARE_DESCRIPTORS = 32;
+
+  /** What a rank keeps on the heap for each peer: its address, links and queues. */
+  private static final long HEAP_BYTES_PER_PEER = 2048;
+
+  private static final Map<ByteBuffer, JoinQuota> BY_TICKET = new HashMap<>();
+
+  private final ByteBuffer key;
+  private int limit = MOST_RANKS;
+  private String reason = "which is the library's limit. Spread the ranks over more processes.";
+  private int joined;
+  private int open;
+
+  private JoinQuota(ByteBuffer key, int size) {
+    this.key = key;
+    int inUse = ProcessLimits.openDescriptors();
+    lowerTo(
+        (ProcessLimits.DESCRIPTORS - inUse - SPARE_DESCRIPTORS) / DESCRIPTORS_PER_RANK,
+        "since each needs "
+            + DESCRIPTORS_PER_RANK
+            + " file descriptors, and "
+            + inUse
+            + " of the process's "
+            + ProcessLimits.DESCRIPTORS
+            + " were open already. Raise ulimit -n, or use fewer ranks in each process.");
+    long heap = Runtime.getRuntime().maxMemory();
+    lowerTo(
+        heap / (HEAP_BYTES_PER_PEER * size),
+        "since each of the "
+            + size
+            + " needs "
+            + (HEAP_BYTES_PER_PEER * size >> 10)
+            + " KiB of a heap of "
+            + (heap >> 20)
+            + " MiB. Raise -Xmx (Spark's driver or executor memory), or use fewer ranks in each process.");
+  }
+
+  private void lowerTo(long ranks, String why) {
+    if (ranks < limit) {
+      limit = (int) Math.max(ranks, 0);
+      reason = why;
+    }
+  }
+
+  /**
+   * Counts a joining rank, which must {@link Permit#release} the result.
+   *
+   * @throws XcclException if an earlier rank has been refused. That one tells the hub, so this one
+   *     need not open a connection.
+   */
+  static synchronized Permit acquire(Ticket ticket, int size, String name) {
+    ByteBuffer key = ByteBuffer.allocate(Ticket.BYTES);
+    ticket.write(key);
+    JoinQuota quota = BY_TICKET.computeIfAbsent(key.flip(), absent -> new JoinQuota(absent, size));
+    if (quota.joined > quota.limit) {
+      throw new XcclException(name + " could not join: " + quota.refusal());
+    }
+    quota.open++;
+    return new Permit(quota, ++quota.joined <= quota.limit);
+  }
+
+  private String refusal() {
+    return "its process can hold at most " + limit + " ranks of this communicator, " + reason;
+  }
+
+  /** One rank's part of a quota. */
+  record Permit(JoinQuota quota, boolean granted) {
+    /** Throws if the rank is past the limit. Call it once the hub can tell the other ranks. */
+    void check() {
+      if (!granted) {
+        throw new XcclException(quota.refusal());
+      }
+    }
+
+    void release() {
+      synchronized (JoinQuota.class) {
+        if (--quota.open == 0) {
+          BY_TICKET.remove(quota.key);
+        }
+      }
+    }
+  }
+}
