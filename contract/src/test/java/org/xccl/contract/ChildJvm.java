@@ -2,6 +2,7 @@ package org.xccl.contract;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -42,6 +43,13 @@ final class ChildJvm implements AutoCloseable {
     this(List.of());
   }
 
+  static ChildJvm withDescriptorLimit(int limit) throws IOException {
+    assumeTrue(
+        new ProcessBuilder("sh", "-c", "ulimit -n " + limit).start().onExit().join().exitValue() == 0,
+        "This user may not open " + limit + " descriptors");
+    return new ChildJvm(List.of("sh", "-ec", "ulimit -n " + limit + "; exec \"$@\"", "sh"));
+  }
+
   void tell(String command) {
     input.println(command);
   }
@@ -74,6 +82,11 @@ final class ChildJvm implements AutoCloseable {
         "join %d %s %d %b"
             .formatted(
                 ranks, Base64.getEncoder().encodeToString(id.toBytes()), rank, sharedMemory));
+  }
+
+  /** Joins a reusable communicator and starts a lease. Its answer is the transport. */
+  void startLease(int ranks, UniqueId id, int rank) {
+    tell("lease %d %s %d".formatted(ranks, Base64.getEncoder().encodeToString(id.toBytes()), rank));
   }
 
   Holdings holdings() {

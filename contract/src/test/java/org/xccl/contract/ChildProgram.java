@@ -17,6 +17,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.xccl.Communicator;
 import org.xccl.ElementType;
+import org.xccl.ReduceOp;
 import org.xccl.UniqueId;
 import org.xccl.XcclBuffer;
 
@@ -52,6 +53,16 @@ final class ChildProgram {
                 LOOPBACK.withLabel("child").withSharedMemory(Boolean.parseBoolean(words[4])));
         yield comm.transport();
       }
+      case "lease" -> {
+        comm =
+            CPU.initReusable(
+                    Integer.parseInt(words[1]),
+                    UniqueId.fromBytes(Base64.getDecoder().decode(words[2])),
+                    Integer.parseInt(words[3]),
+                    LOOPBACK.withLabel("child"))
+                .lend(LOOPBACK);
+        yield comm.transport();
+      }
       case "sum" -> {
         for (long left = Long.parseLong(words[1]); left > 0; left--) {
           Sums.verify(comm);
@@ -63,6 +74,8 @@ final class ChildProgram {
         yield "closed";
       }
       case "pair" -> sumOnTwoThreads(Integer.parseInt(words[1]));
+      case "ranks" -> sumOnThreads(Integer.parseInt(words[1]), Integer.parseInt(words[2]));
+      case "bits" -> digestReductions(words[1]);
       case "pages" -> countSharedPages();
       default -> throw new IllegalArgumentException(words[0]);
     };
@@ -73,6 +86,50 @@ final class ChildProgram {
       ranks.run(rank -> Sums.verify(rank, rank.allocate(ElementType.INT32, bytes / Integer.BYTES)));
       return "right over " + ranks.communicator(0).transport();
     }
+  }
+
+  /** Each rank sums an array and then allocated buffers, all of which stay open. */
+  private static String sumOnThreads(int size, int buffers) {
+    try (ThreadRanks ranks = Layout.sharedMemory(size).join()) {
+      ranks.run(
+          rank -> {
+            Sums.verify(rank, XcclBuffer.of(new int[100]));
+            for (int i = 0; i < buffers; i++) {
+              Sums.verify(rank, rank.allocate(ElementType.INT32, 8192));
+            }
+          });
+      return "right over " + ranks.communicator(0).transport();
+    }
+  }
+
+  /** A digest of float reductions of several sizes on these hosts, and then the transport. */
+  private static String digestReductions(String hosts) {
+    int[] digests = new int[hosts.length()];
+    try (ThreadRanks ranks = Layout.hosts(hosts).join()) {
+      ranks.run(
+          rank -> {
+            for (int share : new int[] {10, 500, 2000, 20_000}) {
+              float[] result = new float[share * rank.size()];
+              XcclBuffer in = rank.allocate(ElementType.FLOAT32, result.length);
+              XcclBuffer out = rank.allocate(ElementType.FLOAT32, result.length);
+              in.copyFrom(XcclBuffer.of(ReductionOrderTest.input(rank.rank(), result.length)));
+              for (Runnable call :
+                  List.<Runnable>of(
+                      () -> rank.allReduce(in, out, ReduceOp.SUM),
+                      () -> rank.reduce(in, out, ReduceOp.SUM, 1),
+                      () -> rank.reduceScatter(in, out.slice(0, share), ReduceOp.SUM))) {
+                call.run();
+                XcclBuffer.of(result).copyFrom(out);
+                digests[rank.rank()] = 31 * digests[rank.rank()] + Arrays.hashCode(result);
+              }
+            }
+          });
+      return Arrays.hashCode(digests) + " over " + ranks.communicator(0).transport();
+    }
+  }
+
+  static long freeSharedBytes() {
+    return new File("/dev/shm").getUsableSpace();
   }
 
   /** The bytes in use in /dev/shm: at first, joined, with buffers, without them, and closed. */

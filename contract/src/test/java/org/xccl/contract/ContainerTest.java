@@ -51,6 +51,19 @@ class ContainerTest {
   }
 
   @Test
+  void theRoomInSharedMemoryDoesNotChangeTheBitsOfAReduction() throws IOException {
+    try (ChildJvm roomy = withSharedMemoryOf("64m");
+        ChildJvm full = withSharedMemoryOf("400k")) {
+      for (String hosts : List.of("aaaaa", "abaaba")) {
+        String expected = roomy.ask("bits " + hosts);
+        assertThat(expected).contains(" over shared memory");
+        assertThat(full.ask("bits " + hosts))
+            .isEqualTo(expected.replaceFirst(" over .*", " over TCP"));
+      }
+    }
+  }
+
+  @Test
   void withoutSharedMemoryLinksBecomeTcp(@TempDir Path devices) throws IOException {
     String bareDevices =
         """

@@ -13,6 +13,9 @@ import java.util.stream.Stream;
 
 /** What Linux says that a process holds. */
 record Holdings(long pid) {
+  static final String KEEP_ALIVE_TIMER = "02";
+
+  private static final String ESTABLISHED = "01";
   private static final String LISTENING = "0A";
 
   Holdings {
@@ -46,14 +49,23 @@ record Holdings(long pid) {
   }
 
   List<Integer> listeningPorts() {
+    return sockets(LISTENING)
+        .map(row -> Integer.parseInt(row[1].substring(row[1].indexOf(':') + 1), 16))
+        .distinct()
+        .toList();
+  }
+
+  /** The kernel's code for the timer that runs on each TCP connection. */
+  List<String> timersOfConnections() {
+    return sockets(ESTABLISHED).map(row -> row[5].substring(0, 2)).toList();
+  }
+
+  private Stream<String[]> sockets(String state) {
     String held = descriptors().toString();
     return Stream.of("net/tcp", "net/tcp6")
         .filter(table -> Files.exists(path(table)))
         .flatMap(this::rows)
-        .filter(row -> row[3].equals(LISTENING) && held.contains("socket:[" + row[9] + "]"))
-        .map(row -> Integer.parseInt(row[1].substring(row[1].indexOf(':') + 1), 16))
-        .distinct()
-        .toList();
+        .filter(row -> row[3].equals(state) && held.contains("socket:[" + row[9] + "]"));
   }
 
   /** The ports on which it has begun to listen since {@code earlier} was taken. */
