@@ -58,7 +58,12 @@ public final class Backend {
     return UniqueId.of(Hub.open(options), backendIdBytes);
   }
 
-  /** Joins a communicator of {@code ranks} ranks, and returns once all of them have. */
+  /**
+   * Joins a communicator of {@code ranks} ranks, and returns once all of them have.
+   *
+   * @throws XcclException on every rank, if one process has more than 1,024 of them, or more than
+   *     its descriptor limit or heap allows
+   */
   public Communicator initRank(int ranks, UniqueId id, int rank) {
     return initRank(ranks, id, rank, CommunicatorOptions.defaults());
   }

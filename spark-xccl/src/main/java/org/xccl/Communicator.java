@@ -343,7 +343,8 @@ public final class Communicator implements AutoCloseable {
   /**
    * Records the sends and receives that {@code body} makes, then runs them together, so that no
    * order among them can deadlock. They all use one stream, or none. If the body throws, none runs.
-   * The group counts as one call from start to end, so another thread's calls meanwhile are refused.
+   * The group counts as one call from start to end, so another thread's calls meanwhile are
+   * refused.
    */
   public void group(Runnable body) {
     Arguments.notNull(body, "body");

@@ -51,7 +51,8 @@ public final class ReusableCommunicator implements AutoCloseable {
    * limits only how long a rank or a link may be silent. The maker of the unique id checks that, so
    * its process must still be running.
    *
-   * @throws XcclException if the communicator has failed, another rank still makes calls, or a rank or link is silent
+   * @throws XcclException if the communicator has failed, another rank still makes calls, or a rank
+   *     or link is silent
    */
   public void takeBack() {
     Arguments.check(lease != null, "Nothing is on lease.");
@@ -86,7 +87,8 @@ public final class ReusableCommunicator implements AutoCloseable {
     }
   }
 
-  private static CommunicatorOptions withTimeoutOfAtLeast(CommunicatorOptions options, Duration least) {
+  private static CommunicatorOptions withTimeoutOfAtLeast(
+      CommunicatorOptions options, Duration least) {
     return options.withTimeout(Collections.max(List.of(options.timeout(), least)));
   }
 

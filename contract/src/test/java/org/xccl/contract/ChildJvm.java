@@ -45,7 +45,8 @@ final class ChildJvm implements AutoCloseable {
 
   static ChildJvm withDescriptorLimit(int limit) throws IOException {
     assumeTrue(
-        new ProcessBuilder("sh", "-c", "ulimit -n " + limit).start().onExit().join().exitValue() == 0,
+        new ProcessBuilder("sh", "-c", "ulimit -n " + limit).start().onExit().join().exitValue()
+            == 0,
         "This user may not open " + limit + " descriptors");
     return new ChildJvm(List.of("sh", "-ec", "ulimit -n " + limit + "; exec \"$@\"", "sh"));
   }

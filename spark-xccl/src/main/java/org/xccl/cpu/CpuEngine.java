@@ -123,7 +123,9 @@ final class CpuEngine implements Engine {
 
   /** The caller may now change or free its buffers, which peers may still be reading in place. */
   private void withdrawLoans(Call call) {
-    island.stream().filter(peer -> peer != mesh.rank()).forEach(peer -> mesh.data(peer).withdrawLoans());
+    island.stream()
+        .filter(peer -> peer != mesh.rank())
+        .forEach(peer -> mesh.data(peer).withdrawLoans());
     Stream.concat(Stream.of(call.send(), call.recv()), call.transferred().stream())
         .map(Memory::sharedFile)
         .filter(Objects::nonNull)

@@ -66,7 +66,12 @@ final class DirectReduction {
 
   /** {@code root} is a position in the team. The other ranks pass an empty {@code recv}. */
   void reduce(int root, Memory send, Memory recv, long bytes) {
-    run(Tree.suiting(team, bytes) == Tree.CHAIN ? chainOrder : binomialOrder, root, send, recv, bytes);
+    run(
+        Tree.suiting(team, bytes) == Tree.CHAIN ? chainOrder : binomialOrder,
+        root,
+        send,
+        recv,
+        bytes);
   }
 
   /** A rank takes the shares that it owns in {@link RingAllReduce}. */

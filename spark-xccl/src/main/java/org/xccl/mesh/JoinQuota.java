@@ -3,6 +3,7 @@ package org.xccl.mesh;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.xccl.XcclException;
 import org.xccl.memory.ProcessLimits;
 
@@ -18,15 +19,15 @@ final class JoinQuota {
 
   private static final int SPARE_DESCRIPTORS = 32;
 
-  /** What a rank keeps on the heap for each peer: its address, links and queues. */
-  private static final long HEAP_BYTES_PER_PEER = 2048;
+  /** What a rank keeps on the heap for each peer: its address, links and queues, with a margin. */
+  private static final long HEAP_BYTES_PER_PEER = 4096;
 
   private static final Map<ByteBuffer, JoinQuota> BY_TICKET = new HashMap<>();
 
   private final ByteBuffer key;
   private int limit = MOST_RANKS;
   private String reason = "which is the library's limit. Spread the ranks over more processes.";
-  private int joined;
+  private final AtomicInteger joined = new AtomicInteger();
   private int open;
 
   private JoinQuota(ByteBuffer key, int size) {
@@ -50,7 +51,8 @@ final class JoinQuota {
             + (HEAP_BYTES_PER_PEER * size >> 10)
             + " KiB of a heap of "
             + (heap >> 20)
-            + " MiB. Raise -Xmx (Spark's driver or executor memory), or use fewer ranks in each process.");
+            + " MiB. Raise -Xmx (Spark's driver or executor memory), or use fewer ranks in each"
+            + " process.");
   }
 
   private void lowerTo(long ranks, String why) {
@@ -70,11 +72,11 @@ final class JoinQuota {
     ByteBuffer key = ByteBuffer.allocate(Ticket.BYTES);
     ticket.write(key);
     JoinQuota quota = BY_TICKET.computeIfAbsent(key.flip(), absent -> new JoinQuota(absent, size));
-    if (quota.joined > quota.limit) {
+    if (quota.joined.get() > quota.limit) {
       throw new XcclException(name + " could not join: " + quota.refusal());
     }
     quota.open++;
-    return new Permit(quota, ++quota.joined <= quota.limit);
+    return new Permit(quota, quota.joined.incrementAndGet() <= quota.limit);
   }
 
   private String refusal() {
@@ -88,6 +90,11 @@ final class JoinQuota {
       if (!granted) {
         throw new XcclException(quota.refusal());
       }
+    }
+
+    /** How many ranks of the communicator have begun to join in this process. */
+    int ranksInProcess() {
+      return quota.joined.get();
     }
 
     void release() {

@@ -45,7 +45,14 @@ public final class Mesh {
   private @Nullable Segments segments;
   private TcpLink.@Nullable Staging staging;
 
-  private Mesh(Ticket ticket, int size, int rank, CommunicatorOptions options, Lifeline lifeline, JoinQuota.Permit permit) throws IOException {
+  private Mesh(
+      Ticket ticket,
+      int size,
+      int rank,
+      CommunicatorOptions options,
+      Lifeline lifeline,
+      JoinQuota.Permit permit)
+      throws IOException {
     this.rank = rank;
     this.size = size;
     encrypted = ticket.secret().encrypts();
@@ -70,7 +77,8 @@ public final class Mesh {
   /** Starts to join. The caller must {@link #meet} next, and {@link #close} whatever happens. */
   public static Mesh open(Ticket ticket, int size, int rank, CommunicatorOptions options) {
     Lifeline lifeline =
-        new Lifeline(rank, "rank " + rank + options.label().map(label -> " (" + label + ")").orElse(""));
+        new Lifeline(
+            rank, "rank " + rank + options.label().map(label -> " (" + label + ")").orElse(""));
     JoinQuota.Permit permit = JoinQuota.acquire(ticket, size, lifeline.capitalisedName());
     try {
       Mesh mesh = new Mesh(ticket, size, rank, options, lifeline, permit);
@@ -193,6 +201,9 @@ public final class Mesh {
     watch.progressed();
     T value;
     while ((value = poll.get()) == null) {
+      if (cards.isEmpty()) {
+        watch.shareCoresWith(permit.ranksInProcess()); // the host's other ranks are not yet known
+      }
       try {
         watch.idle(null);
       } catch (XcclException e) {
@@ -292,7 +303,9 @@ public final class Mesh {
     return ownGroup(nodes);
   }
 
-  /** The groups that do share memory: the {@link #nodes}, or single ranks where a node could not. */
+  /**
+   * The groups that do share memory: the {@link #nodes}, or single ranks where a node could not.
+   */
   public List<List<Integer>> islands() {
     return islands;
   }

@@ -71,7 +71,9 @@ public final class PeerMemory {
     clock++;
   }
 
-  /** The whole file that a reference from {@code peer} points into, valid until {@link #unpinAll}. */
+  /**
+   * The whole file that a reference from {@code peer} points into, valid until {@link #unpinAll}.
+   */
   public Memory pin(int peer, long[] words, int index) {
     if (length(words, index) == 0) {
       return Memory.NONE;

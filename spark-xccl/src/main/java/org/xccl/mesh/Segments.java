@@ -88,7 +88,8 @@ final class Segments {
 
   private long offset(int distance) {
     // The rings at every distance from 2 up have the same size.
-    return Parcels.FILE_BYTES + (distance == 1 ? 0 : ringsBytes(1) + (distance - 2) * ringsBytes(2));
+    return Parcels.FILE_BYTES
+        + (distance == 1 ? 0 : ringsBytes(1) + (distance - 2) * ringsBytes(2));
   }
 
   private long ringsBytes(int distance) {

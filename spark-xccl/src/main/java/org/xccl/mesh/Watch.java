@@ -14,8 +14,13 @@ import org.jspecify.annotations.Nullable;
 public final class Watch {
   private static final int SPINS = 48;
   private static final long YIELD_NANOS = 2_000_000;
-  private static final long LONGEST_SLEEP_NANOS = 1_000_000;
-  private static final long PATROL_NANOS = 20_000_000;
+  private static final long USUAL_LONGEST_SLEEP_NANOS = 1_000_000;
+  private static final int SLEEPS_PER_PATROL = 20;
+
+  /** Waiting ranks wake a core at most this often, however many share it. */
+  private static final long WAKE_PERIOD_NANOS = 200_000;
+
+  private static final int CORES = Runtime.getRuntime().availableProcessors();
 
   /** Work that goes on during every wait. */
   public interface Chore {
@@ -34,6 +39,7 @@ public final class Watch {
   private BooleanSupplier cancelled;
   private Duration timeout;
   private int spins;
+  private long longestSleepNanos = USUAL_LONGEST_SLEEP_NANOS;
 
   private int idleTurns;
   private boolean clockRunning;
@@ -58,9 +64,13 @@ public final class Watch {
     chore = newChore;
   }
 
-  /** Spinning only helps while every rank has a core; otherwise it starves the awaited one. */
+  /**
+   * Spinning only helps while every rank has a core; otherwise it starves the awaited one. So do
+   * short sleeps, once there are many ranks for each core.
+   */
   void shareCoresWith(int ranks) {
-    spins = ranks <= Runtime.getRuntime().availableProcessors() ? SPINS : 0;
+    spins = ranks <= CORES ? SPINS : 0;
+    longestSleepNanos = Math.max(USUAL_LONGEST_SLEEP_NANOS, WAKE_PERIOD_NANOS * ranks / CORES);
   }
 
   /** Starts a call. Its clock starts at its first long wait, so fast calls never read the time. */
@@ -144,7 +154,7 @@ public final class Watch {
       lastPatrol = now;
     }
     check(Thread.currentThread());
-    if (now - lastPatrol > PATROL_NANOS) {
+    if (now - lastPatrol > SLEEPS_PER_PATROL * longestSleepNanos) {
       lastPatrol = now;
       patrol(awaited, started);
     }
@@ -152,7 +162,7 @@ public final class Watch {
     if (idleNanos < YIELD_NANOS) {
       Thread.yield();
     } else {
-      LockSupport.parkNanos(Math.min(idleNanos / 16, LONGEST_SLEEP_NANOS));
+      LockSupport.parkNanos(Math.min(idleNanos / 16, longestSleepNanos));
     }
     waitedNanos += System.nanoTime() - now;
   }
