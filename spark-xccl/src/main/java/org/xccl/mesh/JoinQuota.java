@@ -48,7 +48,7 @@ final class JoinQuota {
         "since each of the "
             + size
             + " needs "
-            + (HEAP_BYTES_PER_PEER * size >> 10)
+            + (HEAP_BYTES_PER_PEER * size / 1024)
             + " KiB of a heap of "
             + (heap >> 20)
             + " MiB. Raise -Xmx (Spark's driver or executor memory), or use fewer ranks in each"
@@ -79,6 +79,12 @@ final class JoinQuota {
     return new Permit(quota, quota.joined.incrementAndGet() <= quota.limit);
   }
 
+  private static synchronized void releaseOne(JoinQuota quota) {
+    if (--quota.open == 0) {
+      BY_TICKET.remove(quota.key);
+    }
+  }
+
   private String refusal() {
     return "its process can hold at most " + limit + " ranks of this communicator, " + reason;
   }
@@ -98,11 +104,7 @@ final class JoinQuota {
     }
 
     void release() {
-      synchronized (JoinQuota.class) {
-        if (--quota.open == 0) {
-          BY_TICKET.remove(quota.key);
-        }
-      }
+      releaseOne(quota);
     }
   }
 }

@@ -93,7 +93,7 @@ final class Segments {
   }
 
   private long ringsBytes(int distance) {
-    return Ring.bytesFor(CALL_CAPACITY) + Ring.bytesFor(dataCapacity(distance));
+    return (long) Ring.bytesFor(CALL_CAPACITY) + Ring.bytesFor(dataCapacity(distance));
   }
 
   private int dataCapacity(int distance) {
