@@ -291,7 +291,7 @@ final class CheckpointTest {
             });
     assertThat(checkpoints().get(0).resolve("manifest.json"))
         .content()
-        .contains("\"fingerprint\":\"21:FPFP\"");
+        .contains("\"fingerprint\":\"21:a18077b89672e503\"");
   }
 
   /** What users have stored must open in every later release, so this folder never changes. */
