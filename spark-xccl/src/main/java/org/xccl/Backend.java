@@ -1,6 +1,8 @@
 package org.xccl;
 
 import org.xccl.mesh.Hub;
+import org.xccl.cpu.CpuDriver;
+import org.xccl.plugin.PluginDriver;
 import org.xccl.spi.Driver;
 
 /** A way to move and reduce data: the CPU, NCCL, or a vendor's plugin. It is thread-safe. */
@@ -22,7 +24,8 @@ public final class Backend {
    * @throws XcclException if its libraries cannot be loaded
    */
   public static Backend named(String name) {
-    return new Backend(Arguments.notNull(name, "name"), Driver.named(name));
+    boolean onCpu = Arguments.notNull(name, "name").equals("cpu");
+    return new Backend(name, onCpu ? new CpuDriver() : PluginDriver.named(name));
   }
 
   public String name() {

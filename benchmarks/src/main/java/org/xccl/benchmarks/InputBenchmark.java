@@ -1,5 +1,6 @@
 package org.xccl.benchmarks;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.DoubleStream;
@@ -27,7 +28,7 @@ public final class InputBenchmark {
 
   private InputBenchmark() {}
 
-  public static void main(String[] args) {
+  public static void main(String[] args) throws IOException {
     try (SparkSession session =
         SparkSession.builder().config(SparkBenchmark.cluster(RANKS)).getOrCreate()) {
       JavaSparkContext spark = JavaSparkContext.fromSparkContext(session.sparkContext());

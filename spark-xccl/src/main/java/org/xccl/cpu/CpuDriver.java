@@ -8,13 +8,6 @@ import org.xccl.spi.Engine;
 
 /** The backend named {@code cpu}. The mesh does all its meeting, so it has no ids of its own. */
 public final class CpuDriver implements Driver {
-  private CpuDriver() {}
-
-  /** Called by {@link Driver#named}. */
-  public static Driver named(String name) {
-    return new CpuDriver();
-  }
-
   @Override
   public int idBytes() {
     return 0;

@@ -25,7 +25,7 @@ public final class PluginDriver implements Driver {
     this.plugin = plugin;
   }
 
-  /** Called by {@link Driver#named}. */
+  /** Loads the backend of this name, once for the process. */
   public static synchronized Driver named(String name) {
     return LOADED.computeIfAbsent(name, unused -> new PluginDriver(load(name)));
   }

@@ -8,20 +8,6 @@ import org.xccl.mesh.Mesh;
 
 /** A backend before any communicator exists. It is thread-safe. */
 public interface Driver {
-  /** Finds a backend by class name, so that nothing above the backends imports them. */
-  static Driver named(String name) {
-    String type = name.equals("cpu") ? "org.xccl.cpu.CpuDriver" : "org.xccl.plugin.PluginDriver";
-    try {
-      return (Driver) Class.forName(type).getMethod("named", String.class).invoke(null, name);
-    } catch (InvocationTargetException e) {
-      throw e.getCause() instanceof RuntimeException known
-          ? known
-          : new XcclException("Cannot load the backend " + name + ": " + e.getCause(), e);
-    } catch (ReflectiveOperationException e) {
-      throw new XcclException("The spark-xccl jar is incomplete: " + e, e);
-    }
-  }
-
   /** The size of the ids that the backend's own library makes, if it has one. */
   int idBytes();
 
