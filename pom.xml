@@ -19,11 +19,11 @@
   <modules>
     <module>native</module>
     <module>spark-xccl</module>
-    <module>contract</module>
+    <module>integration-tests/contract</module>
     <module>benchmarks</module>
     <module>examples</module>
-    <module>gpu</module>
-    <module>integration-tests</module>
+    <module>integration-tests/gpu</module>
+    <module>integration-tests/spark</module>
     <module>integration-tests/spark-3.5</module>
   </modules>
 
@@ -209,7 +209,7 @@
             </executions>
             <configuration>
               <testClassesDirectory>${integration.classes}</testClassesDirectory>
-              <argLine>"@${checkout}/conf/spark-java.args" -Xmx2g</argLine>
+              <argLine>"@${checkout}/integration-tests/conf/spark-java.args" -Xmx2g</argLine>
               <environmentVariables>
                 <SPARK_HOME>${project.build.directory}/spark</SPARK_HOME>
                 <SPARK_SCALA_VERSION>${scala.binary.version}</SPARK_SCALA_VERSION>
@@ -219,7 +219,7 @@
               </environmentVariables>
               <systemPropertyVariables>
                 <xccl.test.classes>${integration.classes}</xccl.test.classes>
-                <log4j2.configurationFile>${checkout}/conf/quiet-log4j2.properties</log4j2.configurationFile>
+                <log4j2.configurationFile>${checkout}/integration-tests/conf/quiet-log4j2.properties</log4j2.configurationFile>
               </systemPropertyVariables>
             </configuration>
           </plugin>

@@ -19,7 +19,7 @@
     <jackson.version>2.15.2</jackson.version>
     <excludedGroups>spark-4</excludedGroups>
     <checkout>${project.basedir}/../..</checkout>
-    <integration.classes>${project.basedir}/../target/test-classes</integration.classes>
+    <integration.classes>${project.basedir}/../spark/target/test-classes</integration.classes>
   </properties>
 
   <dependencies>

@@ -1,8 +1,9 @@
 package org.xccl;
 
 import static java.util.Objects.requireNonNull;
+import static org.xccl.common.Preconditions.check;
+import static org.xccl.common.Preconditions.notNull;
 
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,30 +12,6 @@ import org.xccl.memory.Memory;
 /** The checks that a call passes before anything is sent. They allocate only when they fail. */
 final class Arguments {
   private Arguments() {}
-
-  /** For calls that are not on a hot path, since it boxes its values. */
-  @SuppressWarnings("AnnotateFormatMethod")
-  static void check(boolean holds, String format, Object... values) {
-    if (!holds) {
-      throw new IllegalArgumentException(String.format(format, values));
-    }
-  }
-
-  static <T> T notNull(@Nullable T value, String name) {
-    if (value == null) {
-      throw new IllegalArgumentException(name + " is null.");
-    }
-    return value;
-  }
-
-  static Duration positive(Duration value, String name) {
-    check(
-        notNull(value, name).compareTo(Duration.ZERO) > 0,
-        "%s must be positive, but is %s.",
-        name,
-        value);
-    return value;
-  }
 
   static void rank(int rank, int size, String name) {
     if (rank < 0 || rank >= size) {

@@ -1,18 +1,19 @@
 package org.xccl;
 
-import org.xccl.mesh.Hub;
-import org.xccl.cpu.CpuDriver;
-import org.xccl.plugin.PluginDriver;
-import org.xccl.spi.Driver;
+import org.xccl.common.Preconditions;
+import org.xccl.cpu.CpuBackendProvider;
+import org.xccl.mesh.BootstrapServer;
+import org.xccl.plugin.PluginBackendProvider;
+import org.xccl.spi.BackendProvider;
 
 /** A way to move and reduce data: the CPU, NCCL, or a vendor's plugin. It is thread-safe. */
 public final class Backend {
   private static final int MOST_RANKS = 1 << 16;
 
   private final String name;
-  private final Driver driver;
+  private final BackendProvider driver;
 
-  private Backend(String name, Driver driver) {
+  private Backend(String name, BackendProvider driver) {
     this.name = name;
     this.driver = driver;
   }
@@ -24,8 +25,8 @@ public final class Backend {
    * @throws XcclException if its libraries cannot be loaded
    */
   public static Backend named(String name) {
-    boolean onCpu = Arguments.notNull(name, "name").equals("cpu");
-    return new Backend(name, onCpu ? new CpuDriver() : PluginDriver.named(name));
+    boolean onCpu = Preconditions.notNull(name, "name").equals("cpu");
+    return new Backend(name, onCpu ? new CpuBackendProvider() : PluginBackendProvider.named(name));
   }
 
   public String name() {
@@ -56,9 +57,9 @@ public final class Backend {
    * The same, with the options' address, ports and encryption. Unused, it expires at their timeout.
    */
   public UniqueId uniqueId(CommunicatorOptions options) {
-    Arguments.notNull(options, "options");
+    Preconditions.notNull(options, "options");
     int backendIdBytes = driver.idBytes();
-    return UniqueId.of(Hub.open(options), backendIdBytes);
+    return UniqueId.of(BootstrapServer.open(options), backendIdBytes);
   }
 
   /**
@@ -82,19 +83,19 @@ public final class Backend {
     return new ReusableCommunicator(this, join(ranks, id, rank, options));
   }
 
-  private Membership join(int ranks, UniqueId id, int rank, CommunicatorOptions options) {
-    Arguments.check(
+  private CommunicatorState join(int ranks, UniqueId id, int rank, CommunicatorOptions options) {
+    Preconditions.check(
         0 < ranks && ranks <= MOST_RANKS,
         "A communicator has 1 to %s ranks, not %s.",
         MOST_RANKS,
         ranks);
     Arguments.rank(rank, ranks, "rank");
-    Arguments.notNull(options, "options");
-    Arguments.check(
-        Arguments.notNull(id, "id").backendIdBytes() == driver.idBytes(),
+    Preconditions.notNull(options, "options");
+    Preconditions.check(
+        Preconditions.notNull(id, "id").backendIdBytes() == driver.idBytes(),
         "This unique id was made by another backend than %s.",
         name);
-    return Membership.join(driver, id, ranks, rank, options);
+    return CommunicatorState.join(driver, id, ranks, rank, options);
   }
 
   @Override

@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
+import org.xccl.common.Preconditions;
 import org.xccl.memory.Memory;
 import org.xccl.spi.Call;
 import org.xccl.spi.Operation;
@@ -28,10 +29,10 @@ public final class Communicator implements AutoCloseable {
   private final Session session;
   private final int rank;
   private final int size;
-  private final Fusion fusion = new Fusion();
+  private final FusionBuffer fusionBuffer = new FusionBuffer();
 
   /** The sends and receives of the open group. Only the thread that opened it may touch this. */
-  private @Nullable Batch group;
+  private @Nullable P2pGroup group;
 
   Communicator(Backend backend, Session session) {
     this.backend = backend;
@@ -60,12 +61,12 @@ public final class Communicator implements AutoCloseable {
 
   /** The index of this rank's device in this process; empty without one. */
   public OptionalInt device() {
-    return session.engine().device();
+    return session.backendComm().device();
   }
 
   /** How data travels, such as {@code "shared memory"} or {@code "TCP"}. */
   public String transport() {
-    return session.engine().transport();
+    return session.backendComm().transport();
   }
 
   /**
@@ -100,7 +101,7 @@ public final class Communicator implements AutoCloseable {
   }
 
   private void allReduceArray(Object array, ElementType type, ReduceOp op) {
-    Arguments.notNull(array, "values");
+    Preconditions.notNull(array, "values");
     Arguments.op(op, type);
     Call call = begin(Operation.ALL_REDUCE, type, null);
     Memory memory = call.wrap(array);
@@ -130,14 +131,15 @@ public final class Communicator implements AutoCloseable {
   /** All-reduces many buffers of one type in place, at about the cost of one large one. */
   public void allReduce(List<XcclBuffer> buffers, ReduceOp op) {
     List<Memory> memories = new ArrayList<>();
-    for (XcclBuffer buffer : Arguments.notNull(buffers, "buffers")) {
+    for (XcclBuffer buffer : Preconditions.notNull(buffers, "buffers")) {
       memories.add(Arguments.written(buffer, "A buffer in the list"));
       Arguments.sameType(buffers.get(0), buffer);
     }
     Arguments.apart(memories, List.of(), "Two buffers in the list");
     ElementType type = buffers.isEmpty() ? ElementType.FLOAT32 : buffers.get(0).type();
     Arguments.op(op, type);
-    fusion.allReduce(session, begin(Operation.FUSED_ALL_REDUCE, type, null).reducing(op), memories);
+    fusionBuffer.allReduce(
+        session, begin(Operation.FUSED_ALL_REDUCE, type, null).reducing(op), memories);
   }
 
   /** Copies the root's buffer into every other rank's. */
@@ -224,7 +226,7 @@ public final class Communicator implements AutoCloseable {
 
   /** Gives every rank each rank's bytes, in rank order. Their lengths may differ. */
   public byte[][] allGather(byte[] bytes) {
-    Arguments.notNull(bytes, "bytes");
+    Preconditions.notNull(bytes, "bytes");
     byte[][] each = new byte[size][];
     session.reserving(() -> allGatherLengthsThenBytes(bytes, each));
     return each;
@@ -235,7 +237,7 @@ public final class Communicator implements AutoCloseable {
     allGather(XcclBuffer.of(new long[] {bytes.length}), XcclBuffer.of(lengths));
     Arrays.setAll(each, peer -> new byte[(int) lengths[peer]]);
     long total = Arrays.stream(lengths).sum();
-    if (total > Fusion.SMALL_BYTES) {
+    if (total > FusionBuffer.SMALL_BYTES) {
       // Straight into the results, which together may be more than one array can hold.
       System.arraycopy(bytes, 0, each[rank], 0, bytes.length);
       for (int peer = 0; peer < size; peer++) {
@@ -276,14 +278,14 @@ public final class Communicator implements AutoCloseable {
   public void allToAll(XcclBuffer send, XcclBuffer recv) {
     Arguments.read(send, "send");
     matching(recv, send, send.count(), "as many as send");
-    Arguments.check(
+    Preconditions.check(
         send.count() % size == 0,
         "send has %s elements, which %s ranks cannot share equally.",
         send.count(),
         size);
     long[] counts = new long[size];
     Arrays.fill(counts, send.count() / size);
-    Batch batch = Batch.allToAll(rank, send, counts, recv, counts);
+    P2pGroup batch = P2pGroup.allToAll(rank, send, counts, recv, counts);
     session.finish(
         batch.fill(
             begin(Operation.ALL_TO_ALL, send.type(), null)
@@ -297,8 +299,8 @@ public final class Communicator implements AutoCloseable {
     Arguments.read(send, "send");
     Arguments.written(recv, "recv");
     Arguments.sameType(send, recv);
-    Batch batch =
-        Batch.allToAll(
+    P2pGroup batch =
+        P2pGroup.allToAll(
             rank,
             send,
             Arguments.counts(sendCounts, size, send, "sendCounts"),
@@ -332,8 +334,8 @@ public final class Communicator implements AutoCloseable {
 
   private void transfer(boolean sends, XcclBuffer buffer, int peer, @Nullable XcclStream stream) {
     Arguments.rank(peer, size, sends ? "destination" : "source");
-    Batch open = groupOfThisThread();
-    Batch batch = open != null ? open : new Batch(rank);
+    P2pGroup open = groupOfThisThread();
+    P2pGroup batch = open != null ? open : new P2pGroup(rank);
     batch.add(sends, buffer, peer, stream);
     if (open == null) {
       submit(batch);
@@ -347,7 +349,7 @@ public final class Communicator implements AutoCloseable {
    * refused.
    */
   public void group(Runnable body) {
-    Arguments.notNull(body, "body");
+    Preconditions.notNull(body, "body");
     if (groupOfThisThread() != null) {
       body.run();
       return;
@@ -355,12 +357,12 @@ public final class Communicator implements AutoCloseable {
     session.reserving(() -> submit(record(body)));
   }
 
-  private @Nullable Batch groupOfThisThread() {
+  private @Nullable P2pGroup groupOfThisThread() {
     return session.isReservedByThisThread() ? group : null;
   }
 
-  private Batch record(Runnable body) {
-    Batch batch = new Batch(rank);
+  private P2pGroup record(Runnable body) {
+    P2pGroup batch = new P2pGroup(rank);
     group = batch;
     try {
       body.run();
@@ -370,7 +372,7 @@ public final class Communicator implements AutoCloseable {
     return batch;
   }
 
-  private void submit(Batch batch) {
+  private void submit(P2pGroup batch) {
     batch.check();
     session.finish(batch.fill(begin(Operation.SEND_RECV, ElementType.UINT8, batch.stream())));
   }
@@ -387,7 +389,7 @@ public final class Communicator implements AutoCloseable {
 
   /** The same, and every rank's error quotes {@code cause}. */
   public void abort(Throwable cause) {
-    session.abort(Arguments.notNull(cause, "cause"));
+    session.abort(Preconditions.notNull(cause, "cause"));
   }
 
   /**
@@ -411,7 +413,7 @@ public final class Communicator implements AutoCloseable {
   }
 
   private static XcclStream given(XcclStream stream) {
-    return Arguments.notNull(stream, "stream");
+    return Preconditions.notNull(stream, "stream");
   }
 
   private static Memory matching(

@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.xccl.common.Preconditions;
 
 /** Settings for making a unique id and joining a communicator. Each {@code with} gives a copy. */
 public final class CommunicatorOptions {
@@ -33,43 +34,43 @@ public final class CommunicatorOptions {
    * The longest that one call may take, waiting for slower ranks included. 30 minutes by default.
    */
   public CommunicatorOptions withTimeout(Duration value) {
-    return with(copy -> copy.timeout = Arguments.positive(value, "timeout"));
+    return with(copy -> copy.timeout = Preconditions.positive(value, "timeout"));
   }
 
   /** The longest that joining may take. 2 minutes by default. */
   public CommunicatorOptions withStartTimeout(Duration value) {
-    return with(copy -> copy.startTimeout = Arguments.positive(value, "startTimeout"));
+    return with(copy -> copy.startTimeout = Preconditions.positive(value, "startTimeout"));
   }
 
   /** A quick, thread-safe test that waits poll. Once it is true, the communicator aborts. */
   public CommunicatorOptions withCancellation(BooleanSupplier value) {
-    return with(copy -> copy.cancelled = Arguments.notNull(value, "cancellation"));
+    return with(copy -> copy.cancelled = Preconditions.notNull(value, "cancellation"));
   }
 
   /** Times every call, which costs two readings of the clock, and tells the listener. */
   public CommunicatorOptions withListener(CallListener value) {
-    return with(copy -> copy.listener = Arguments.notNull(value, "listener"));
+    return with(copy -> copy.listener = Preconditions.notNull(value, "listener"));
   }
 
   /** The device's index in this process. The default is the local rank, or the only device. */
   public CommunicatorOptions withDevice(int index) {
-    Arguments.check(index >= 0, "A device index cannot be negative, but is %s.", index);
+    Preconditions.check(index >= 0, "A device index cannot be negative, but is %s.", index);
     return withDevice(Integer.toString(index));
   }
 
   /** The device's index in this process, or its UUID such as {@code GPU-5f2c…}. */
   public CommunicatorOptions withDevice(String indexOrUuid) {
-    return with(copy -> copy.device = Arguments.notNull(indexOrUuid, "device"));
+    return with(copy -> copy.device = Preconditions.notNull(indexOrUuid, "device"));
   }
 
   /** What errors put after this rank's number, such as its executor and host. */
   public CommunicatorOptions withLabel(String value) {
-    return with(copy -> copy.label = Arguments.notNull(value, "label"));
+    return with(copy -> copy.label = Preconditions.notNull(value, "label"));
   }
 
   /** Ranks with the same host are local to each other. The default is this rank's address. */
   public CommunicatorOptions withHost(String value) {
-    return with(copy -> copy.host = Arguments.notNull(value, "host"));
+    return with(copy -> copy.host = Preconditions.notNull(value, "host"));
   }
 
   /**
@@ -77,8 +78,8 @@ public final class CommunicatorOptions {
    * a rank has the one from which it reached the id's maker.
    */
   public CommunicatorOptions withAddress(InetAddress value) {
-    Arguments.check(
-        !Arguments.notNull(value, "address").isAnyLocalAddress(),
+    Preconditions.check(
+        !Preconditions.notNull(value, "address").isAnyLocalAddress(),
         "Other ranks cannot dial %s.",
         value);
     return with(copy -> copy.address = value);
@@ -86,12 +87,12 @@ public final class CommunicatorOptions {
 
   /** The address to listen on, where that is not the one that others dial. */
   public CommunicatorOptions withBindAddress(InetAddress value) {
-    return with(copy -> copy.bindAddress = Arguments.notNull(value, "bindAddress"));
+    return with(copy -> copy.bindAddress = Preconditions.notNull(value, "bindAddress"));
   }
 
   /** The ports to listen on, both included. An id takes one, and so does each rank. */
   public CommunicatorOptions withPorts(int first, int last) {
-    Arguments.check(
+    Preconditions.check(
         0 < first && first <= last && last <= 65535, "%s-%s is not a range of ports.", first, last);
     return with(
         copy -> {

@@ -18,7 +18,7 @@ final class OpenSessions {
   /** Notes a session that this thread has opened. */
   static void add(Session session) {
     OF_THREAD.set(new WeakReference<>(session));
-    if (session.engine().device().isPresent()) {
+    if (session.backendComm().device().isPresent()) {
       hasUsedADevice = true;
       ON_DEVICES.add(session);
     }

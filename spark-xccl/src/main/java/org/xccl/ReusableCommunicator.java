@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.xccl.common.Preconditions;
 import org.xccl.mesh.Heartbeat;
 
 /**
@@ -17,12 +18,12 @@ public final class ReusableCommunicator implements AutoCloseable {
   private static final CommunicatorOptions IDLE = CommunicatorOptions.defaults();
 
   private final Backend backend;
-  private final Membership member;
+  private final CommunicatorState member;
   private final Session owner;
   private @Nullable Session lease;
   private CommunicatorOptions terms = IDLE;
 
-  ReusableCommunicator(Backend backend, Membership member) {
+  ReusableCommunicator(Backend backend, CommunicatorState member) {
     this.backend = backend;
     this.member = member;
     this.owner = new Session(member, true);
@@ -38,8 +39,8 @@ public final class ReusableCommunicator implements AutoCloseable {
    * @param options the timeout, cancellation and listener of this lease; the rest stay as they were
    */
   public Communicator lend(CommunicatorOptions options) {
-    Arguments.check(lease == null, "The last lease has not been taken back.");
-    terms = Arguments.notNull(options, "options");
+    Preconditions.check(lease == null, "The last lease has not been taken back.");
+    terms = Preconditions.notNull(options, "options");
     owner.meet("start", withTimeoutOfAtLeast(options, options.startTimeout()));
     lease = new Session(member, false).open(options);
     return new Communicator(backend, lease);
@@ -55,7 +56,7 @@ public final class ReusableCommunicator implements AutoCloseable {
    *     or link is silent
    */
   public void takeBack() {
-    Arguments.check(lease != null, "Nothing is on lease.");
+    Preconditions.check(lease != null, "Nothing is on lease.");
     endLease();
     CommunicatorOptions closing = withTimeoutOfAtLeast(terms, Heartbeat.SHORTEST_TIMEOUT);
     member.mesh().lifeline().heartbeat().during(() -> owner.meet("finish", closing));
@@ -70,7 +71,7 @@ public final class ReusableCommunicator implements AutoCloseable {
 
   /** Fails it on every rank with this cause, and closes it. */
   public void abandon(Throwable cause) {
-    owner.abort(Arguments.notNull(cause, "cause"));
+    owner.abort(Preconditions.notNull(cause, "cause"));
     try {
       close();
     } catch (XcclException expected) {

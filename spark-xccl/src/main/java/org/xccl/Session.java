@@ -7,29 +7,30 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.xccl.match.CallMatcher;
+import org.xccl.core.match.CallMatcher;
 import org.xccl.memory.Allocation;
 import org.xccl.memory.Memory;
 import org.xccl.mesh.Failure;
 import org.xccl.mesh.Lifeline;
 import org.xccl.mesh.Mesh;
 import org.xccl.mesh.Watch;
+import org.xccl.spi.BackendCommunicator;
 import org.xccl.spi.Call;
-import org.xccl.spi.Engine;
 import org.xccl.spi.Transfer;
 
 /**
- * One use of a {@link Membership}, and the path that every call takes: claim the communicator, hold
- * the memory, announce the call, let the backend run it, and see that the other ranks agreed.
+ * One use of a {@link CommunicatorState}, and the path that every call takes: claim the
+ * communicator, hold the memory, announce the call, let the backend run it, and see that the other
+ * ranks agreed.
  */
 final class Session {
   private final Mesh mesh;
   private final Lifeline lifeline;
   private final Watch watch;
   private final CallMatcher matcher;
-  private final Engine engine;
-  private final Gate gate;
-  private final Membership member;
+  private final BackendCommunicator backendComm;
+  private final CallLock lock;
+  private final CommunicatorState member;
 
   /** Whether closing ends the membership too. */
   private final boolean owns;
@@ -37,9 +38,9 @@ final class Session {
   private final Set<Long> streams = ConcurrentHashMap.newKeySet();
   private @Nullable CallListener listener;
   private final Call call = new Call();
-  private final Holds holds = new Holds();
+  private final RetainedBuffers retained = new RetainedBuffers();
   private final Set<Allocation> allocations = ConcurrentHashMap.newKeySet();
-  private final Ticker ticker = new Ticker(this::tick);
+  private final ProgressThread progressThread = new ProgressThread(this::tick);
   private final AtomicBoolean closing = new AtomicBoolean();
 
   /** Whether a call has returned whose outcome the user has not yet been told. */
@@ -48,15 +49,15 @@ final class Session {
   /** The only thread that may make calls now, if one has reserved the communicator. */
   private volatile @Nullable Thread reservedBy;
 
-  Session(Membership member, boolean owns) {
+  Session(CommunicatorState member, boolean owns) {
     this.member = member;
     this.owns = owns;
     this.mesh = member.mesh();
     this.lifeline = mesh.lifeline();
     this.watch = mesh.watch();
     this.matcher = member.matcher();
-    this.engine = member.engine();
-    this.gate = member.gate();
+    this.backendComm = member.backendComm();
+    this.lock = member.lock();
   }
 
   /** Hands it to the user, on this thread. */
@@ -82,7 +83,7 @@ final class Session {
                 () -> {
                   matcher.announceBoundary();
                   matcher.await();
-                  engine.adoptThread();
+                  backendComm.adoptThread();
                 }));
   }
 
@@ -90,8 +91,8 @@ final class Session {
     return mesh;
   }
 
-  Engine engine() {
-    return engine;
+  BackendCommunicator backendComm() {
+    return backendComm;
   }
 
   /** Runs work that spans several calls, and refuses other threads' calls until it ends. */
@@ -176,24 +177,24 @@ final class Session {
     if (!moreMemory.isEmpty()) {
       moreMemory.forEach(this::hold);
     }
-    engine.checkSupported(filled);
+    backendComm.checkSupported(filled);
   }
 
   private void hold(Memory memory) {
-    engine.checkReachable(memory);
-    holds.add(memory);
+    backendComm.checkReachable(memory);
+    retained.add(memory);
   }
 
   void perform(Call filled) {
     watch.begin();
-    boolean deferred = engine.defers(filled);
-    matcher.announce(filled, engine.vote(filled), engine.runsInSteps(filled));
+    boolean deferred = backendComm.defers(filled);
+    matcher.announce(filled, backendComm.supportsFastPath(filled), backendComm.runsInSteps(filled));
     if (filled.movesData()) {
-      engine.run(filled);
+      backendComm.run(filled);
     }
     if (deferred) {
       unanswered = true;
-      ticker.wake();
+      progressThread.wake();
     } else {
       matcher.await();
     }
@@ -204,7 +205,7 @@ final class Session {
   }
 
   Memory allocateInCall(long bytes) {
-    Allocation allocation = engine.allocate(bytes);
+    Allocation allocation = backendComm.allocate(bytes);
     allocations.add(allocation);
     return allocation.memory();
   }
@@ -215,7 +216,7 @@ final class Session {
   }
 
   long newStream() {
-    long stream = locally(engine::newStream);
+    long stream = locally(backendComm::newStream);
     streams.add(stream);
     return stream;
   }
@@ -223,16 +224,16 @@ final class Session {
   /** Only once, since a later session may be given the same handle. */
   void destroyStream(long stream) {
     if (streams.remove(stream)) {
-      engine.destroyStream(stream);
+      backendComm.destroyStream(stream);
     }
   }
 
   void copy(Memory from, Memory to) {
-    waiting(List.of(from, to), () -> engine.copy(List.of(new Transfer.Local(from, to))));
+    waiting(List.of(from, to), () -> backendComm.copy(List.of(new Transfer.Local(from, to))));
   }
 
   void order(long first, long then) {
-    waiting(List.of(), () -> engine.order(first, then));
+    waiting(List.of(), () -> backendComm.order(first, then));
   }
 
   void synchronize(long stream) {
@@ -245,9 +246,9 @@ final class Session {
             waiting(
                 List.of(),
                 () -> {
-                  engine.synchronize(stream);
+                  backendComm.synchronize(stream);
                   matcher.await();
-                  unanswered = engine.isBusy();
+                  unanswered = backendComm.isBusy();
                 }));
   }
 
@@ -282,16 +283,18 @@ final class Session {
 
   /** Keeps deferred calls moving and watched while the user's thread is elsewhere. */
   private boolean tick() {
-    if (!gate.enterAsLibrary()) {
+    if (!lock.tryLockAsLibrary()) {
       return !isClosed();
     }
     try {
-      if (isClosed() || lifeline.failure() != null || (matcher.isSettled() && !engine.isBusy())) {
+      if (isClosed()
+          || lifeline.failure() != null
+          || (matcher.isSettled() && !backendComm.isBusy())) {
         return false;
       }
       watch.check();
       matcher.advance();
-      watch.patrol(null, matcher.isSettled() ? System.nanoTime() : matcher.waitingSince());
+      watch.checkHealth(null, matcher.isSettled() ? System.nanoTime() : matcher.waitingSince());
       return true;
     } catch (RuntimeException | Error e) {
       var unused = member.fail(e); // the user's next call throws it
@@ -319,7 +322,7 @@ final class Session {
     if (!closing.compareAndSet(false, true)) {
       return;
     }
-    while (!gate.enterAsUser()) {
+    while (!lock.tryLockAsUser()) {
       var unused =
           lifeline.fail(
               Failure.Kind.ABORTED,
@@ -330,7 +333,7 @@ final class Session {
     try {
       if (unanswered) {
         watch.begin();
-        engine.drain();
+        backendComm.drain();
         matcher.await();
       }
     } catch (RuntimeException | Error e) {
@@ -343,29 +346,29 @@ final class Session {
   private void release() {
     try {
       OpenSessions.remove(this);
-      ticker.stop();
-      member.stopEngineInsideGate();
+      progressThread.stop();
+      member.stopBackendLocked();
       allocations.forEach(this::free);
       streams.forEach(this::destroyStream);
     } finally {
       try {
         if (owns) {
-          member.closeInsideGate();
+          member.closeLocked();
         }
       } finally {
-        gate.leave();
+        lock.leave();
       }
     }
   }
 
   private void enter() {
     checkOpen(); // first, as the gate may by now be another session's
-    if (isReservedByAnotherThread() || !gate.enterAsUser()) {
+    if (isReservedByAnotherThread() || !lock.tryLockAsUser()) {
       throw usedByAnotherThread();
     }
     // Either may have changed just before this thread got in.
     if (isClosed() || isReservedByAnotherThread()) {
-      gate.leave();
+      lock.leave();
       checkOpen();
       throw usedByAnotherThread();
     }
@@ -386,9 +389,9 @@ final class Session {
   }
 
   private void leave() {
-    holds.release();
-    gate.leave();
-    member.stopEngineIfFailed();
+    retained.release();
+    lock.leave();
+    member.stopBackendIfFailed();
   }
 
   private XcclException reported(Throwable thrown) {

@@ -5,7 +5,8 @@ import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
-import org.xccl.mesh.Ticket;
+import org.xccl.common.Preconditions;
+import org.xccl.mesh.BootstrapAddress;
 
 /**
  * Names one communicator that is about to form. One process makes it and passes it to every rank.
@@ -15,7 +16,7 @@ public final class UniqueId implements Serializable {
   private static final long serialVersionUID = 1;
 
   // magic | ticket | the size of the backend's own ids, which tells backends apart | CRC-32
-  static final int BYTES = Integer.BYTES + Ticket.BYTES + 2 * Integer.BYTES;
+  static final int BYTES = Integer.BYTES + BootstrapAddress.BYTES + 2 * Integer.BYTES;
 
   private static final int MAGIC = 0x58494402;
 
@@ -25,9 +26,9 @@ public final class UniqueId implements Serializable {
     this.bytes = bytes;
   }
 
-  static UniqueId of(Ticket ticket, int backendIdBytes) {
+  static UniqueId of(BootstrapAddress bootstrapAddress, int backendIdBytes) {
     ByteBuffer buffer = ByteBuffer.allocate(BYTES).putInt(MAGIC);
-    ticket.write(buffer);
+    bootstrapAddress.write(buffer);
     return new UniqueId(buffer.putInt(backendIdBytes).putInt(checksum(buffer.array())).array());
   }
 
@@ -37,17 +38,17 @@ public final class UniqueId implements Serializable {
    * @throws IllegalArgumentException if the bytes are not an id, or are damaged
    */
   public static UniqueId fromBytes(byte[] bytes) {
-    byte[] copy = Arguments.notNull(bytes, "bytes").clone();
-    Arguments.check(
+    byte[] copy = Preconditions.notNull(bytes, "bytes").clone();
+    Preconditions.check(
         copy.length >= BYTES,
         "A unique id has at least %s bytes, but this has %s.",
         BYTES,
         copy.length);
     ByteBuffer buffer = ByteBuffer.wrap(copy);
-    Arguments.check(
+    Preconditions.check(
         buffer.getInt(0) == MAGIC,
         "These bytes are not a unique id of this version of spark-xccl.");
-    Arguments.check(
+    Preconditions.check(
         buffer.getInt(copy.length - Integer.BYTES) == checksum(copy),
         "This unique id is damaged: its checksum is wrong.");
     return new UniqueId(copy);
@@ -58,12 +59,12 @@ public final class UniqueId implements Serializable {
     return bytes.clone();
   }
 
-  Ticket ticket() {
-    return Ticket.read(ByteBuffer.wrap(bytes).position(Integer.BYTES));
+  BootstrapAddress bootstrapAddress() {
+    return BootstrapAddress.read(ByteBuffer.wrap(bytes).position(Integer.BYTES));
   }
 
   int backendIdBytes() {
-    return ByteBuffer.wrap(bytes).getInt(Integer.BYTES + Ticket.BYTES);
+    return ByteBuffer.wrap(bytes).getInt(Integer.BYTES + BootstrapAddress.BYTES);
   }
 
   private static int checksum(byte[] bytes) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
+import org.xccl.common.Preconditions;
 import org.xccl.memory.Allocation;
 import org.xccl.memory.Memory;
 
@@ -27,7 +28,7 @@ public final class XcclBuffer implements AutoCloseable {
   XcclBuffer(
       Memory memory, ElementType type, @Nullable XcclBuffer parent, @Nullable Session session) {
     this.memory = memory;
-    this.type = Arguments.notNull(type, "type");
+    this.type = Preconditions.notNull(type, "type");
     this.count = memory.bytes() / type.bytes();
     this.parent = parent;
     this.session = session;
@@ -82,9 +83,9 @@ public final class XcclBuffer implements AutoCloseable {
    * {@code ByteBuffer} is not, unless the elements are single bytes.
    */
   public static XcclBuffer of(ByteBuffer buffer, ElementType type) {
-    Arguments.notNull(buffer, "buffer");
-    Arguments.check(
-        Arguments.notNull(type, "type").bytes() == 1
+    Preconditions.notNull(buffer, "buffer");
+    Preconditions.check(
+        Preconditions.notNull(type, "type").bytes() == 1
             || buffer.order().equals(ByteOrder.nativeOrder()),
         "The ByteBuffer's byte order is %s. Fill it after order(ByteOrder.nativeOrder()).",
         buffer.order());
@@ -94,19 +95,19 @@ public final class XcclBuffer implements AutoCloseable {
   /** Wraps device memory from another library. It must stay valid while a call uses it. */
   public static XcclBuffer ofDevice(long address, ElementType type, long count) {
     long bytes = Arguments.bytes(count, type);
-    Arguments.check(address != 0 || count == 0, "The device address is null.");
+    Preconditions.check(address != 0 || count == 0, "The device address is null.");
     int alignment =
         type == ElementType.COMPLEX64 || type == ElementType.COMPLEX128
             ? type.bytes() / 2
             : type.bytes();
-    Arguments.check(
+    Preconditions.check(
         address % alignment == 0, "The device address 0x%x is not aligned for %s.", address, type);
     return new XcclBuffer(Memory.ofDevice(address, bytes), type, null, null);
   }
 
   private static XcclBuffer wrap(Object array, ElementType type) {
     return new XcclBuffer(
-        Memory.ofArray(Arguments.notNull(array, "array"), type.bytes()), type, null, null);
+        Memory.ofArray(Preconditions.notNull(array, "array"), type.bytes()), type, null, null);
   }
 
   public ElementType type() {
@@ -177,7 +178,7 @@ public final class XcclBuffer implements AutoCloseable {
     Arguments.written(this, "This buffer");
     Arguments.sameType(this, source);
     Arguments.count(source, count, "source", "as many as this buffer");
-    Arguments.check(
+    Preconditions.check(
         !from.overlaps(memory) || from.startsAt(memory, 0), "The source overlaps this buffer.");
     if (memory.isDevice() || from.isDevice()) {
       Session owner =
@@ -186,13 +187,13 @@ public final class XcclBuffer implements AutoCloseable {
           .copy(from, memory);
       return;
     }
-    Holds holds = new Holds();
+    RetainedBuffers retained = new RetainedBuffers();
     try {
-      holds.add(from);
-      holds.add(memory);
+      retained.add(from);
+      retained.add(memory);
       Memory.copy(from, 0, memory, 0, memory.bytes());
     } finally {
-      holds.release();
+      retained.release();
     }
   }
 

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.xccl.common.Preconditions;
 
 /**
  * A queue of work on a device. A call that is given a stream runs after the stream's earlier work,
@@ -64,7 +65,8 @@ public final class XcclStream implements AutoCloseable {
   /** Makes later work on this stream wait for what is queued on {@code other} now. */
   public void waitFor(XcclStream other) {
     checkOpen();
-    Arguments.check(!Arguments.notNull(other, "other").closed, "The other stream is closed.");
+    Preconditions.check(
+        !Preconditions.notNull(other, "other").closed, "The other stream is closed.");
     Session home =
         owner != null
             ? owner
@@ -95,7 +97,7 @@ public final class XcclStream implements AutoCloseable {
 
   /** Notes a call by {@code session}, and gives the handle for it. */
   long useFor(Session session) {
-    Arguments.check(!isClosed(), "stream is closed.");
+    Preconditions.check(!isClosed(), "stream is closed.");
     if (users.add(session)) {
       lastUser = session;
       forgetClosed();

@@ -16,7 +16,7 @@ import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.xccl.ml.internals.Netlib;
+import org.xccl.ml.shim.Netlib;
 
 /**
  * Times whole {@code fit} calls, MLlib's and ours, on the same cached DataFrame and cluster. It

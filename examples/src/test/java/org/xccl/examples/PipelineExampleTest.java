@@ -20,7 +20,7 @@ final class PipelineExampleTest {
     Process example =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "@" + checkout.resolve("conf/spark-java.args"),
+                "@" + checkout.resolve("integration-tests/conf/spark-java.args"),
                 "-XX:TieredStopAtLevel=1",
                 "-Dspark.master=local-cluster[1,1,1024]",
                 "-Dlog4j2.configurationFile=" + System.getProperty("log4j2.configurationFile"),

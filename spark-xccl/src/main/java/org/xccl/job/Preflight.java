@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
 import org.xccl.XcclException;
 import org.xccl.XcclPeerLostException;
 import org.xccl.XcclTimeoutException;
+import org.xccl.common.Preconditions;
+import org.xccl.job.config.ConfigEntry;
+import org.xccl.job.config.JobConfig;
+import org.xccl.job.preflight.AllReduceProbe;
+import org.xccl.job.preflight.ExecutorProbe;
 
 /**
  * Checks that a cluster can run collectives, and says what to change where it cannot. In a shell,
@@ -25,11 +30,11 @@ public final class Preflight {
   /** A check is worth more if it ends soon, so these replace the defaults that suit real jobs. */
   private static final Map<String, String> SHORT_LIMITS =
       Map.of(
-          Setting.TIMEOUT.key(),
+          ConfigEntry.TIMEOUT.key(),
           "30s",
-          Setting.START_TIMEOUT.key(),
+          ConfigEntry.START_TIMEOUT.key(),
           "45s",
-          Setting.MAX_ATTEMPTS.key(),
+          ConfigEntry.MAX_ATTEMPTS.key(),
           "1");
 
   private final SparkContext context;
@@ -44,7 +49,7 @@ public final class Preflight {
 
   /** Runs two short jobs. It throws nothing for a fault in the cluster: the report has it. */
   public static PreflightReport check(SparkContext context) {
-    Preflight check = new Preflight(Checks.notNull(context, "context"));
+    Preflight check = new Preflight(Preconditions.notNull(context, "context"));
     try {
       check.run();
     } catch (XcclException | IllegalArgumentException e) {
@@ -76,14 +81,14 @@ public final class Preflight {
   private void run() {
     Map<String, String> limits = new HashMap<>(SHORT_LIMITS);
     limits.keySet().removeIf(context.getConf()::contains);
-    Settings settings = Settings.of(context.getConf(), limits);
-    executors = Survey.of(context, settings);
+    JobConfig config = JobConfig.of(context.getConf(), limits);
+    executors = ExecutorProbe.of(context, config);
     executors.forEach(this::examine);
     if (problems.isEmpty()) {
-      trial = TrialRun.of(context, settings);
+      trial = AllReduceProbe.of(context, config);
       if (trial.backend().equals("cpu")
           && trial.transport().startsWith("TCP")
-          && settings.valueOf(Setting.SHARED_MEMORY)
+          && config.valueOf(ConfigEntry.SHARED_MEMORY)
           && executors.stream().map(PreflightReport.Executor::host).distinct().count()
               < trial.ranks()) {
         notes.add(
@@ -114,7 +119,7 @@ public final class Preflight {
         ? " Executors must reach each other at the addresses in this report. Set SPARK_LOCAL_IP on"
             + " any that has the wrong one; behind a firewall, open a range of ports and give it"
             + " in "
-            + Setting.PORTS.key()
+            + ConfigEntry.PORTS.key()
             + "."
         : "";
   }

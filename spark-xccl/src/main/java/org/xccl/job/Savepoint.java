@@ -1,6 +1,8 @@
 package org.xccl.job;
 
 import java.util.Optional;
+import org.xccl.common.Preconditions;
+import org.xccl.job.checkpoint.CheckpointStore;
 
 /** One state for a whole job, which the driver keeps in memory from one attempt to the next. */
 public final class Savepoint {
@@ -17,6 +19,6 @@ public final class Savepoint {
 
   /** Sends the state to the driver, without waiting. It is no collective: call it on one rank. */
   public void save(byte[] state) {
-    store.save(Checks.notNull(state, "state"), false);
+    store.save(Preconditions.notNull(state, "state"), false);
   }
 }

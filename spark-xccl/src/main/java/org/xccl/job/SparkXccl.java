@@ -7,6 +7,11 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.SparkSession;
 import org.xccl.ReduceOp;
+import org.xccl.common.Preconditions;
+import org.xccl.job.config.JobConfig;
+import org.xccl.job.launch.CommunicatorRelease;
+import org.xccl.job.result.AllGatherJob;
+import org.xccl.job.result.VectorAggregator;
 
 /**
  * Collectives over Spark data. Each call runs one barrier stage, whose tasks are the ranks of a
@@ -21,18 +26,20 @@ public final class SparkXccl {
    * Reduces all the vectors, element by element. They must have one length, and there must be one.
    */
   public static double[] allReduce(JavaRDD<double[]> vectors, ReduceOp op) {
-    return over(vectors).allReduce(VectorFold.ofArrays(Checks.notNull(op, "op")));
+    return over(vectors).allReduce(VectorAggregator.ofArrays(Preconditions.notNull(op, "op")));
   }
 
   /** The same for a column of ML vectors, {@code array<double>} or {@code array<float>}. */
   public static double[] allReduce(Dataset<?> frame, String column, ReduceOp op) {
-    return Datasets.allReduce(
-        Checks.notNull(frame, "frame"), Checks.notNull(column, "column"), Checks.notNull(op, "op"));
+    return DatasetJobs.allReduce(
+        Preconditions.notNull(frame, "frame"),
+        Preconditions.notNull(column, "column"),
+        Preconditions.notNull(op, "op"));
   }
 
   /** Concatenates the vectors in the RDD's order. Their lengths may differ. */
   public static double[] allGather(JavaRDD<double[]> vectors) {
-    return Concatenation.of(over(vectors).runner("allGather"));
+    return AllGatherJob.of(over(vectors).runner("allGather"));
   }
 
   /**
@@ -40,27 +47,28 @@ public final class SparkXccl {
    * and not after {@code spark.xccl.keepAlive}. It runs a job with a rank wherever one can be.
    */
   public static void releaseCommunicators(SparkContext context) {
-    CommunicatorRelease.everywhere(Checks.notNull(context, "context"));
+    CommunicatorRelease.everywhere(Preconditions.notNull(context, "context"));
   }
 
   /** Starts a job that runs your function on every rank. */
   public static <T> XcclJob<T> over(JavaRDD<T> data) {
     return new XcclJob<>(
-        data, Settings.of(Checks.notNull(data, "data").context().getConf(), Map.of()));
+        data, JobConfig.of(Preconditions.notNull(data, "data").context().getConf(), Map.of()));
   }
 
   /** Starts a job that runs your function on every rank. */
   public static <T> XcclJob<T> over(RDD<T> data) {
-    return over(Checks.notNull(data, "data").toJavaRDD());
+    return over(Preconditions.notNull(data, "data").toJavaRDD());
   }
 
   /** Starts a job over an RDD, to which the session's settings apply too. */
   public static <T> XcclJob<T> over(JavaRDD<T> data, SparkSession session) {
-    return Datasets.jobOver(Checks.notNull(data, "data"), Checks.notNull(session, "session"));
+    return DatasetJobs.jobOver(
+        Preconditions.notNull(data, "data"), Preconditions.notNull(session, "session"));
   }
 
   /** Starts a job that runs your function on every rank. The session's settings apply too. */
   public static <T> XcclJob<T> over(Dataset<T> data) {
-    return Datasets.jobOver(Checks.notNull(data, "data"));
+    return DatasetJobs.jobOver(Preconditions.notNull(data, "data"));
   }
 }

@@ -5,18 +5,20 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.xccl.XcclException;
+import org.xccl.common.Preconditions;
+import org.xccl.job.rank.RankContext;
 
 /** What a rank's function can ask of its job. */
 public final class XcclContext {
-  private final Rank<?> rank;
+  private final RankContext<?> rank;
 
-  private XcclContext(Rank<?> rank) {
+  private XcclContext(RankContext<?> rank) {
     this.rank = rank;
   }
 
   /** The context of the rank that runs on this thread. */
   public static XcclContext get() {
-    Rank<?> rank = Rank.current();
+    RankContext<?> rank = RankContext.current();
     if (rank == null) {
       throw new XcclException(
           "XcclContext.get() works only inside a rank's function, on its own thread.");
@@ -47,7 +49,7 @@ public final class XcclContext {
   }
 
   private void save(byte[] state, boolean dependsOnRows) {
-    Checks.notNull(state, "state");
+    Preconditions.notNull(state, "state");
     if (rank.files() == null) {
       throw new XcclException(
           "This job has nowhere to save a checkpoint. Give it a checkpointDir.");
@@ -69,10 +71,10 @@ public final class XcclContext {
    */
   public void report(long step, Map<String, ? extends Number> metrics) {
     Map<String, Double> copy = new LinkedHashMap<>();
-    Checks.notNull(metrics, "metrics")
+    Preconditions.notNull(metrics, "metrics")
         .forEach(
             (key, value) ->
-                copy.put(key, Checks.notNull(value, "The metric " + key).doubleValue()));
+                copy.put(key, Preconditions.notNull(value, "The metric " + key).doubleValue()));
     rank.driver()
         .report(
             new Progress(

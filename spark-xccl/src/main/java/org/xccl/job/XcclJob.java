@@ -10,6 +10,17 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.resource.ResourceProfile;
 import org.jspecify.annotations.Nullable;
+import org.xccl.common.Preconditions;
+import org.xccl.job.config.ConfigEntry;
+import org.xccl.job.config.JobConfig;
+import org.xccl.job.input.InputSource;
+import org.xccl.job.launch.JobRunner;
+import org.xccl.job.rank.RankResults;
+import org.xccl.job.result.Aggregator;
+import org.xccl.job.result.AllReduceJob;
+import org.xccl.job.result.PersistedOutput;
+import org.xccl.job.result.SumAggregator;
+import org.xccl.job.shim.SparkSerialization;
 
 /**
  * Data, and how to run ranks over it. Each setter returns a changed copy, and overrides the {@code
@@ -21,10 +32,10 @@ public final class XcclJob<T> {
   private final SparkContext context;
   private final Supplier<JavaRDD<T>> stream;
   private final Supplier<InputSource<T>> source;
-  private final Settings settings;
+  private final JobConfig config;
 
-  XcclJob(JavaRDD<T> data, Settings settings) {
-    this(data.context(), () -> data, () -> InputSource.of(data, true), settings);
+  XcclJob(JavaRDD<T> data, JobConfig config) {
+    this(data.context(), () -> data, () -> InputSource.of(data, true), config);
   }
 
   /**
@@ -36,53 +47,55 @@ public final class XcclJob<T> {
       SparkContext context,
       Supplier<JavaRDD<T>> stream,
       Supplier<InputSource<T>> source,
-      Settings settings) {
+      JobConfig config) {
     this.context = context;
     this.stream = stream;
     this.source = source;
-    this.settings = settings;
+    this.config = config;
   }
 
   /**
    * The number of ranks. The default is one for each GPU on a device, or each task slot on the CPU.
    */
   public XcclJob<T> ranks(int count) {
-    return with(Setting.RANKS, Checks.atLeast(1, count, "ranks"));
+    return with(ConfigEntry.RANKS, Preconditions.atLeast(1, count, "ranks"));
   }
 
   /** {@code "auto"}, {@code "cpu"}, {@code "nccl"}, or a plugin's path on the executors. */
   public XcclJob<T> backend(String name) {
-    return with(Setting.BACKEND, Setting.BACKEND.parse(Checks.notNull(name, "backend")));
+    return with(
+        ConfigEntry.BACKEND, ConfigEntry.BACKEND.parse(Preconditions.notNull(name, "backend")));
   }
 
   /** The longest that one collective may take, waiting for slower ranks included. */
   public XcclJob<T> timeout(Duration limit) {
-    return with(Setting.TIMEOUT, Checks.positive(limit, "timeout"));
+    return with(ConfigEntry.TIMEOUT, Preconditions.positive(limit, "timeout"));
   }
 
   /** The longest that getting slots and meeting may take. */
   public XcclJob<T> startTimeout(Duration limit) {
-    return with(Setting.START_TIMEOUT, Checks.positive(limit, "startTimeout"));
+    return with(ConfigEntry.START_TIMEOUT, Preconditions.positive(limit, "startTimeout"));
   }
 
   /** How often the job may run in all when executors or links are lost. Your own errors end it. */
   public XcclJob<T> maxAttempts(int count) {
-    return with(Setting.MAX_ATTEMPTS, Checks.atLeast(1, count, "maxAttempts"));
+    return with(ConfigEntry.MAX_ATTEMPTS, Preconditions.atLeast(1, count, "maxAttempts"));
   }
 
   /** Puts at most this many ranks in an executor, and by default this many in each. */
   public XcclJob<T> ranksPerExecutor(int count) {
-    return with(Setting.RANKS_PER_EXECUTOR, Checks.atLeast(1, count, "ranksPerExecutor"));
+    return with(
+        ConfigEntry.RANKS_PER_EXECUTOR, Preconditions.atLeast(1, count, "ranksPerExecutor"));
   }
 
   /** The folder, on any Hadoop file system, for {@link XcclContext#checkpoint}. */
   public XcclJob<T> checkpointDir(String path) {
-    return with(settings.withCheckpointDir(Checks.notNull(path, "checkpointDir")));
+    return with(config.withCheckpointDir(Preconditions.notNull(path, "checkpointDir")));
   }
 
   /** Lets the job restore a checkpoint that was saved from other rows. That checkpoint is kept. */
   public XcclJob<T> warmStart() {
-    return with(settings.with(Settings.Option.WARM_START, true));
+    return with(config.with(JobConfig.Option.WARM_START, true));
   }
 
   /**
@@ -90,7 +103,7 @@ public final class XcclJob<T> {
    * partitions, and rows that Spark has put together stay together.
    */
   public XcclJob<T> evenShares() {
-    return with(settings.with(Settings.Option.EVEN_SHARES, true));
+    return with(config.with(JobConfig.Option.EVEN_SHARES, true));
   }
 
   /**
@@ -99,32 +112,33 @@ public final class XcclJob<T> {
    * row. Pass false only if no row shares a changing object with another.
    */
   public XcclJob<T> copyRows(boolean copies) {
-    return with(settings.with(Settings.Option.DISTINCT_ROWS, !copies));
+    return with(config.with(JobConfig.Option.DISTINCT_ROWS, !copies));
   }
 
   /** A folder, on any Hadoop file system, in which to write a trace of each rank's collectives. */
   public XcclJob<T> timeline(String folder) {
-    return with(Setting.TIMELINE, Checks.notNull(folder, "timeline"));
+    return with(ConfigEntry.TIMELINE, Preconditions.notNull(folder, "timeline"));
   }
 
   /** The resources of each rank's task, in place of those that the library would ask for. */
   public XcclJob<T> resources(ResourceProfile profile) {
-    return with(settings.withProfile(Checks.notNull(profile, "profile")));
+    return with(config.withProfile(Preconditions.notNull(profile, "profile")));
   }
 
   /** Gets each {@link XcclContext#report} while the job runs, on the thread that started it. */
   public XcclJob<T> onProgress(Consumer<Progress> listener) {
-    return with(settings.withListener(Checks.notNull(listener, "listener")));
+    return with(config.withListener(Preconditions.notNull(listener, "listener")));
   }
 
   /** Runs the function on every rank, and returns the results in rank order. */
   public <R extends @Nullable Object> List<R> run(RankFunction<T, R> function) {
-    Checks.notNull(function, "function");
+    Preconditions.notNull(function, "function");
     List<R> results = new ArrayList<>();
     for (byte[] bytes :
         runner("run")
             .runUsers(
-                ranks -> rank -> Results.encode(function.call(rank.comm(), rank.rows()), rank))) {
+                ranks ->
+                    rank -> RankResults.encode(function.call(rank.comm(), rank.rows()), rank))) {
       results.add(SparkSerialization.read(bytes));
     }
     return results;
@@ -132,12 +146,12 @@ public final class XcclJob<T> {
 
   /** Runs the function on every rank, and returns rank 0's result. The others are not sent. */
   public <R extends @Nullable Object> R runForRoot(RankFunction<T, R> function) {
-    Checks.notNull(function, "function");
+    Preconditions.notNull(function, "function");
     return SparkSerialization.read(
         runner("runForRoot")
             .runUsers(
                 ranks ->
-                    rank -> Results.encodeOnRoot(function.call(rank.comm(), rank.rows()), rank))
+                    rank -> RankResults.encodeOnRoot(function.call(rank.comm(), rank.rows()), rank))
             .get(0));
   }
 
@@ -147,12 +161,12 @@ public final class XcclJob<T> {
    * #ranks} is set, and the driver keeps what it saves for the next one.
    */
   public <R extends @Nullable Object> R runResumable(ResumableFunction<T, R> function) {
-    Checks.notNull(function, "function");
+    Preconditions.notNull(function, "function");
     return SparkSerialization.read(
         runner("runResumable")
             .runResumable(
                 rank ->
-                    Results.encodeOnRoot(
+                    RankResults.encodeOnRoot(
                         function.call(rank.comm(), rank.rows(), new Savepoint(rank.savepoint())),
                         rank))
             .get(0));
@@ -165,35 +179,38 @@ public final class XcclJob<T> {
    * unless it only undoes a {@code persist} of yours.
    */
   public <R> JavaRDD<R> mapPartitions(RankFunction<T, Iterator<R>> function) {
-    return KeptOutput.of(runner("mapPartitions"), Checks.notNull(function, "function")::call);
+    return PersistedOutput.of(
+        runner("mapPartitions"), Preconditions.notNull(function, "function")::call);
   }
 
   /** Adds every row into {@code length} sums. Lost work is run again, as Spark's own would be. */
   public double[] aggregate(int length, RowAdder<T> adder) {
     return reduce(
         "aggregate",
-        new SumFold<>(Checks.atLeast(0, length, "length"), Checks.notNull(adder, "adder")::add));
+        new SumAggregator<>(
+            Preconditions.atLeast(0, length, "length"),
+            Preconditions.notNull(adder, "adder")::add));
   }
 
-  double[] allReduce(Fold<T> fold) {
-    return reduce("allReduce", fold);
+  double[] allReduce(Aggregator<T> aggregator) {
+    return reduce("allReduce", aggregator);
   }
 
-  private double[] reduce(String name, Fold<T> fold) {
-    return settings.has(Settings.Option.EVEN_SHARES)
-        ? Reduction.inRanks(runner(name), fold)
-        : Reduction.of(name, stream.get(), settings, fold);
+  private double[] reduce(String name, Aggregator<T> aggregator) {
+    return config.has(JobConfig.Option.EVEN_SHARES)
+        ? AllReduceJob.inRanks(runner(name), aggregator)
+        : AllReduceJob.of(name, stream.get(), config, aggregator);
   }
 
   JobRunner<T> runner(String name) {
-    return new JobRunner<>(name, context, source, settings);
+    return new JobRunner<>(name, context, source, config);
   }
 
-  private <V> XcclJob<T> with(Setting<V> setting, V value) {
-    return with(settings.with(setting, value));
+  private <V> XcclJob<T> with(ConfigEntry<V> entry, V value) {
+    return with(config.with(entry, value));
   }
 
-  private XcclJob<T> with(Settings changed) {
+  private XcclJob<T> with(JobConfig changed) {
     return new XcclJob<>(context, stream, source, changed);
   }
 }

@@ -104,8 +104,8 @@ public final class Allocation {
     }
   }
 
-  /** Keeps the memory until {@link #letGo}; false if it is already closed. */
-  public boolean hold() {
+  /** Keeps the memory until {@link #release}; false if it is already closed. */
+  public boolean retain() {
     for (int count = holders.get(); count < CLOSED; count = holders.get()) {
       if (holders.compareAndSet(count, count + 1)) {
         return true;
@@ -114,7 +114,7 @@ public final class Allocation {
     return false;
   }
 
-  public void letGo() {
+  public void release() {
     if (holders.decrementAndGet() == CLOSED) {
       release.accept(this);
     }

@@ -27,7 +27,7 @@ public final class SharedFile {
   private static final String NAME = "xccl-";
 
   static {
-    StaleNames.remove(FOLDER, NAME);
+    StaleFileCleaner.remove(FOLDER, NAME);
   }
 
   /**

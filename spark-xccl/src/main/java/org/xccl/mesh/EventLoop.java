@@ -11,6 +11,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.xccl.common.DaemonThreads;
 
 /** One daemon thread that runs tasks, timers and socket callbacks in turn. */
 final class EventLoop {
@@ -29,7 +30,7 @@ final class EventLoop {
 
   static EventLoop start(String name, Consumer<Throwable> onCrash) throws IOException {
     EventLoop loop = new EventLoop(onCrash);
-    Daemons.start(name, loop::run);
+    DaemonThreads.start(name, loop::run);
     return loop;
   }
 

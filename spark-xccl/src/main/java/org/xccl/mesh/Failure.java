@@ -29,13 +29,13 @@ public record Failure(Kind kind, int rank, String message, @Nullable Throwable c
     this(kind, rank, message, null);
   }
 
-  static Failure of(Note note) {
+  static Failure of(ControlMessage note) {
     return new Failure(Kind.valueOf(note.words().get(0)), note.rank(), note.words().get(1));
   }
 
-  Note toNote() {
-    return new Note(
-        Note.Kind.FAIL,
+  ControlMessage toNote() {
+    return new ControlMessage(
+        ControlMessage.Kind.FAIL,
         rank,
         kind.name(),
         message.substring(0, Math.min(message.length(), MOST_CHARS)));

@@ -26,7 +26,7 @@ final class Handshake {
   private static final int MAGIC = 0x58434302; // "XCC" and the protocol's version
   private static final int CHALLENGE_BYTES = 16;
   private static final int GREETING_BYTES = Integer.BYTES + CHALLENGE_BYTES;
-  private static final int CLAIM_BYTES = Hello.BYTES + CHALLENGE_BYTES;
+  private static final int CLAIM_BYTES = ConnectionHeader.BYTES + CHALLENGE_BYTES;
   private static final SecureRandom RANDOM = new SecureRandom();
 
   private final ByteChannel channel;
@@ -34,7 +34,7 @@ final class Handshake {
   private final byte[] greeting = new byte[GREETING_BYTES];
   private final byte[] claim = new byte[CLAIM_BYTES];
   private final Deque<Step> steps = new ArrayDeque<>();
-  private @Nullable Hello hello;
+  private @Nullable ConnectionHeader connectionHeader;
 
   private interface Step {
     /** Returns false if it must wait for the network. */
@@ -46,11 +46,11 @@ final class Handshake {
     this.secret = secret;
   }
 
-  static Handshake asDialer(ByteChannel channel, Secret secret, Hello hello) {
+  static Handshake asDialer(ByteChannel channel, Secret secret, ConnectionHeader connectionHeader) {
     Handshake self = new Handshake(channel, secret);
-    self.hello = hello;
+    self.connectionHeader = connectionHeader;
     ByteBuffer claim = ByteBuffer.wrap(self.claim);
-    hello.write(claim);
+    connectionHeader.write(claim);
     claim.put(challenge());
     self.receive(self.greeting);
     self.steps.add(self::checkMagic);
@@ -75,14 +75,16 @@ final class Handshake {
   }
 
   /** Does what it can now. Returns the proven hello once the handshake is complete. */
-  @Nullable Hello advance() throws IOException {
+  @Nullable ConnectionHeader advance() throws IOException {
     while (!steps.isEmpty()) {
       if (!steps.element().advance()) {
         return null;
       }
       steps.remove();
     }
-    return hello != null ? hello : Hello.read(ByteBuffer.wrap(claim));
+    return connectionHeader != null
+        ? connectionHeader
+        : ConnectionHeader.read(ByteBuffer.wrap(claim));
   }
 
   private boolean checkMagic() throws ProtocolException {

@@ -7,11 +7,12 @@ import java.util.function.Consumer;
 /**
  * Extends the deadline of the barrier that ends a lease, for as long as some rank is still working.
  *
- * <p>A rank that waits there asks the {@link Hub} for a heartbeat now and then. The hub asks every
- * rank how many leases it has finished, which a rank's network thread answers whatever its own
- * thread is doing. Once all have answered, the hub sends them the lowest count. A count below this
- * rank's shows that every process is running and that one is still working, so the deadline starts
- * again. It passes if a rank stops answering, or if all have finished and the barrier still waits.
+ * <p>A rank that waits there asks the {@link BootstrapServer} for a heartbeat now and then. The hub
+ * asks every rank how many leases it has finished, which a rank's network thread answers whatever
+ * its own thread is doing. Once all have answered, the hub sends them the lowest count. A count
+ * below this rank's shows that every process is running and that one is still working, so the
+ * deadline starts again. It passes if a rank stops answering, or if all have finished and the
+ * barrier still waits.
  */
 public final class Heartbeat {
   /** The least silence that counts as a failure, so that an ordinary GC pause does not. */
@@ -21,13 +22,13 @@ public final class Heartbeat {
   private static final long LONGEST_PERIOD_NANOS = TimeUnit.SECONDS.toNanos(10);
 
   private final int rank;
-  private final Consumer<Note> toHub;
+  private final Consumer<ControlMessage> toHub;
   private volatile int finishedLeases;
   private volatile boolean inBarrier;
   private volatile long lastSignOfWork;
   private long lastRequest;
 
-  Heartbeat(int rank, Consumer<Note> toHub) {
+  Heartbeat(int rank, Consumer<ControlMessage> toHub) {
     this.rank = rank;
     this.toHub = toHub;
   }
@@ -59,13 +60,14 @@ public final class Heartbeat {
     long due = lastSignOfWork + period;
     if (now - due > 0 && now - lastRequest > period) {
       lastRequest = now;
-      toHub.accept(new Note(Note.Kind.PING, rank));
+      toHub.accept(new ControlMessage(ControlMessage.Kind.PING, rank));
     }
     return due;
   }
 
   void answerPing() {
-    toHub.accept(new Note(Note.Kind.PONG, rank, Integer.toString(finishedLeases)));
+    toHub.accept(
+        new ControlMessage(ControlMessage.Kind.PONG, rank, Integer.toString(finishedLeases)));
   }
 
   void allAnswered(int fewestFinishedLeases) {

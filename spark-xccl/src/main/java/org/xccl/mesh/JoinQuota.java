@@ -68,9 +68,9 @@ final class JoinQuota {
    * @throws XcclException if an earlier rank has been refused. That one tells the hub, so this one
    *     need not open a connection.
    */
-  static synchronized Permit acquire(Ticket ticket, int size, String name) {
-    ByteBuffer key = ByteBuffer.allocate(Ticket.BYTES);
-    ticket.write(key);
+  static synchronized Permit acquire(BootstrapAddress bootstrapAddress, int size, String name) {
+    ByteBuffer key = ByteBuffer.allocate(BootstrapAddress.BYTES);
+    bootstrapAddress.write(key);
     JoinQuota quota = BY_TICKET.computeIfAbsent(key.flip(), absent -> new JoinQuota(absent, size));
     if (quota.joined.get() > quota.limit) {
       throw new XcclException(name + " could not join: " + quota.refusal());

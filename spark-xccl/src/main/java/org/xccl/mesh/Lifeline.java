@@ -16,10 +16,12 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.xccl.XcclException;
 import org.xccl.XcclPeerLostException;
+import org.xccl.common.Durations;
+import org.xccl.common.Uninterruptibles;
 
 /**
- * A rank's connection to the {@link Hub}. It holds the communicator's failure, and makes sure that
- * all ranks report the same first cause.
+ * A rank's connection to the {@link BootstrapServer}. It holds the communicator's failure, and
+ * makes sure that all ranks report the same first cause.
  */
 public final class Lifeline {
   /** How long a rank waits for the hub's account of a problem before it gives its own. */
@@ -39,9 +41,9 @@ public final class Lifeline {
   private final Queue<List<String>> tables = new ConcurrentLinkedQueue<>();
   private final Set<Integer> left = ConcurrentHashMap.newKeySet();
   private final CountDownLatch dismissed = new CountDownLatch(1);
-  private volatile @Nullable NoteChannel hub;
+  private volatile @Nullable ControlChannel hub;
   private volatile @Nullable InetAddress localAddress;
-  private volatile List<Card> cards = List.of();
+  private volatile List<PeerInfo> peerInfos = List.of();
   private volatile boolean joined;
   private volatile boolean hubGone;
   private volatile boolean leaving;
@@ -66,23 +68,24 @@ public final class Lifeline {
         "Lost " + name + ": its process ended, or its connection broke.");
   }
 
-  void connect(EventLoop loop, Switchboard switchboard, Ticket ticket, int size) {
-    switchboard.dial(
-        ticket.hub(),
-        new Hello(Hello.Lane.HUB, rank, Hello.HUB),
+  void connect(EventLoop loop, Connector connector, BootstrapAddress bootstrapAddress, int size) {
+    connector.dial(
+        bootstrapAddress.hub(),
+        new ConnectionHeader(ConnectionHeader.Channel.HUB, rank, ConnectionHeader.HUB),
         connection -> {
-          NoteChannel channel = new NoteChannel(connection);
-          channel.send(new Note(Note.Kind.JOIN, rank, Integer.toString(size), name));
+          ControlChannel channel = new ControlChannel(connection);
+          channel.send(
+              new ControlMessage(ControlMessage.Kind.JOIN, rank, Integer.toString(size), name));
           hub = channel;
           localAddress = connection.socket().socket().getLocalAddress();
-          channel.read(loop, this::handle, () -> hubEnded(ticket.hubProcess()));
+          channel.read(loop, this::handle, () -> hubEnded(bootstrapAddress.hubProcess()));
         },
         e ->
             fail(
                 Failure.Kind.PEER_LOST,
                 name
                     + " cannot reach the maker of its unique id at "
-                    + ticket.hub()
+                    + bootstrapAddress.hub()
                     + " ("
                     + e.getMessage()
                     + "). The id has been used or has expired, that process has ended, or the"
@@ -90,11 +93,12 @@ public final class Lifeline {
                 e));
   }
 
-  private void handle(Note note) {
+  private void handle(ControlMessage note) {
     switch (note.kind()) {
       case SHARE -> tables.add(note.words());
       case FAIL -> record(Failure.of(note));
-      case ROLL_CALL -> send(new Note(Note.Kind.ACTIVITY, rank, activity.get()));
+      case ROLL_CALL ->
+          send(new ControlMessage(ControlMessage.Kind.ACTIVITY, rank, activity.get()));
       case PING -> heartbeat.answerPing();
       case PONG -> heartbeat.allAnswered(Integer.parseInt(note.words().get(0)));
       case LEAVE -> {
@@ -110,9 +114,9 @@ public final class Lifeline {
 
   /** The hub lives in some process. If an open rank lived there too, that rank is dead. */
   private void hubEnded(long hubProcess) {
-    for (Card card : cards) {
-      if (card.process() == hubProcess && !left.contains(card.rank())) {
-        record(death(card.rank(), card.name()));
+    for (PeerInfo peerInfo : peerInfos) {
+      if (peerInfo.process() == hubProcess && !left.contains(peerInfo.rank())) {
+        record(death(peerInfo.rank(), peerInfo.name()));
       }
     }
     if (!joined) {
@@ -128,15 +132,15 @@ public final class Lifeline {
   }
 
   void share(List<String> words) {
-    send(new Note(Note.Kind.SHARE, rank, words));
+    send(new ControlMessage(ControlMessage.Kind.SHARE, rank, words));
   }
 
   @Nullable List<String> pollTable() {
     return tables.poll();
   }
 
-  void know(List<Card> everyone) {
-    cards = everyone;
+  void know(List<PeerInfo> everyone) {
+    peerInfos = everyone;
   }
 
   void markJoined() {
@@ -147,7 +151,7 @@ public final class Lifeline {
   public String nameOf(int someRank) {
     return someRank == rank
         ? name
-        : someRank < cards.size() ? cards.get(someRank).name() : "rank " + someRank;
+        : someRank < peerInfos.size() ? peerInfos.get(someRank).name() : "rank " + someRank;
   }
 
   public String name() {
@@ -217,7 +221,7 @@ public final class Lifeline {
             + " while "
             + activity.get()
             + ".";
-    send(new Note(Note.Kind.TIMEOUT, rank, complaint));
+    send(new ControlMessage(ControlMessage.Kind.TIMEOUT, rank, complaint));
     awaitVerdict(ROLL_CALL_TIME, () -> hub == null);
     return fail(
         Failure.Kind.TIMEOUT,
@@ -226,10 +230,10 @@ public final class Lifeline {
   }
 
   private String hubRank() {
-    return cards.stream()
-        .filter(Card::hostsHub)
+    return peerInfos.stream()
+        .filter(PeerInfo::hostsHub)
         .findFirst()
-        .map(card -> ", that of " + card.name() + ",")
+        .map(peerInfo -> ", that of " + peerInfo.name() + ",")
         .orElse("");
   }
 
@@ -266,7 +270,7 @@ public final class Lifeline {
    * @param verb what happened to the rank, such as "could not join"
    */
   public XcclException report(Throwable thrown, String verb) {
-    if (thrown instanceof LinkBroken broken) {
+    if (thrown instanceof LinkClosedException broken) {
       return broken.escalate();
     }
     if (thrown instanceof XcclException) {
@@ -282,19 +286,21 @@ public final class Lifeline {
 
   /** Whether a peer is known to have ended. Without a hub, a process on this host can be asked. */
   boolean isGone(int peer) {
-    return left.contains(peer) || (hubGone && cards.get(peer).hasExitedBeside(cards.get(rank)));
+    return left.contains(peer)
+        || (hubGone && peerInfos.get(peer).hasExitedBeside(peerInfos.get(rank)));
   }
 
   private void awaitVerdict(Duration patience, BooleanSupplier settled) {
-    Waits.until(() -> failure.get() != null || hubGone || settled.getAsBoolean(), patience);
+    Uninterruptibles.until(
+        () -> failure.get() != null || hubGone || settled.getAsBoolean(), patience);
   }
 
   /** Says goodbye, and waits until the other ranks have been told that this is no crash. */
   void leave() {
     if (hub != null && !leaving) {
       leaving = true;
-      send(new Note(Note.Kind.LEAVE, rank));
-      Waits.uninterruptibly(
+      send(new ControlMessage(ControlMessage.Kind.LEAVE, rank));
+      Uninterruptibles.uninterruptibly(
           dismissed, failure.get() == null ? ROLL_CALL_TIME : Duration.ofMillis(100));
     }
   }
@@ -310,39 +316,39 @@ public final class Lifeline {
    */
   public boolean awaitOthersLeaving(Duration limit) {
     BooleanSupplier known = () -> haveOthersLeft() || failure.get() != null || failedAfterLeaving;
-    Waits.until(() -> known.getAsBoolean() || hubGone, limit);
+    Uninterruptibles.until(() -> known.getAsBoolean() || hubGone, limit);
     if (hubGone) {
-      Waits.until(known, LAST_RANKS_TIME);
+      Uninterruptibles.until(known, LAST_RANKS_TIME);
     }
     listening.complete(null);
     return haveOthersLeft() && failure.get() == null;
   }
 
   private boolean haveOthersLeft() {
-    return left.size() - (left.contains(rank) ? 1 : 0) == cards.size() - 1;
+    return left.size() - (left.contains(rank) ? 1 : 0) == peerInfos.size() - 1;
   }
 
   /** Whether another rank in this process has yet to close its communicator. */
   public boolean hasOpenRankInProcess() {
-    return cards.stream()
+    return peerInfos.stream()
         .anyMatch(
-            card ->
-                card.process() == Ticket.THIS_PROCESS
-                    && card.rank() != rank
-                    && !left.contains(card.rank()));
+            peerInfo ->
+                peerInfo.process() == BootstrapAddress.THIS_PROCESS
+                    && peerInfo.rank() != rank
+                    && !left.contains(peerInfo.rank()));
   }
 
   /** Closes the loop's channels: the hub's once nothing listens to it, and all others now. */
   void disconnect(EventLoop loop) {
-    NoteChannel channel = hub;
+    ControlChannel channel = hub;
     if (channel != null && !listening.isDone()) {
       loop.closeAllBut(channel.connection().socket());
     }
     var unused = listening.thenRun(loop::close);
   }
 
-  private void send(Note note) {
-    NoteChannel channel = hub;
+  private void send(ControlMessage note) {
+    ControlChannel channel = hub;
     if (channel != null) {
       channel.send(note);
     }

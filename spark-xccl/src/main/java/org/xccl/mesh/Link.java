@@ -29,7 +29,7 @@ public interface Link {
   boolean mayProgress();
 
   /** Tells the peer that memory which it reads in place may change from now on. */
-  default void withdrawLoans() {}
+  default void revokeZeroCopy() {}
 
   /** Throws unless all that has been read in place so far was still as the peer lent it. */
   default void confirmLoans() {}

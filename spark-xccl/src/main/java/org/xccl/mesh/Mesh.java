@@ -31,7 +31,7 @@ public final class Mesh {
   private final Lifeline lifeline;
   private final Watch watch;
   private final EventLoop loop;
-  private final Switchboard switchboard;
+  private final Connector connector;
   private final PeerMemory peerMemory;
 
   // Peers may dial as soon as they have the table, so the loop's thread makes links too.
@@ -39,14 +39,14 @@ public final class Mesh {
   private final AtomicReferenceArray<@Nullable Link> callsTo;
   private final AtomicReferenceArray<@Nullable Link> callsFrom;
 
-  private List<Card> cards = List.of();
+  private List<PeerInfo> peerInfos = List.of();
   private List<List<Integer>> nodes = List.of();
   private List<List<Integer>> islands = List.of();
-  private @Nullable Segments segments;
+  private @Nullable ShmRegion segments;
   private TcpLink.@Nullable Staging staging;
 
   private Mesh(
-      Ticket ticket,
+      BootstrapAddress bootstrapAddress,
       int size,
       int rank,
       CommunicatorOptions options,
@@ -55,7 +55,7 @@ public final class Mesh {
       throws IOException {
     this.rank = rank;
     this.size = size;
-    encrypted = ticket.secret().encrypts();
+    encrypted = bootstrapAddress.secret().encrypts();
     this.lifeline = lifeline;
     this.permit = permit;
     watch = new Watch(lifeline, options.startTimeout(), options.cancelled());
@@ -67,7 +67,7 @@ public final class Mesh {
                     Failure.Kind.BACKEND,
                     "The network thread of " + lifeline.name() + " failed: " + crash,
                     crash));
-    switchboard = new Switchboard(loop, ticket.secret());
+    connector = new Connector(loop, bootstrapAddress.secret());
     peerMemory = new PeerMemory(size, lifeline);
     data = new AtomicReferenceArray<>(size);
     callsTo = new AtomicReferenceArray<>(size);
@@ -75,14 +75,15 @@ public final class Mesh {
   }
 
   /** Starts to join. The caller must {@link #meet} next, and {@link #close} whatever happens. */
-  public static Mesh open(Ticket ticket, int size, int rank, CommunicatorOptions options) {
+  public static Mesh open(
+      BootstrapAddress bootstrapAddress, int size, int rank, CommunicatorOptions options) {
     Lifeline lifeline =
         new Lifeline(
             rank, "rank " + rank + options.label().map(label -> " (" + label + ")").orElse(""));
-    JoinQuota.Permit permit = JoinQuota.acquire(ticket, size, lifeline.capitalisedName());
+    JoinQuota.Permit permit = JoinQuota.acquire(bootstrapAddress, size, lifeline.capitalisedName());
     try {
-      Mesh mesh = new Mesh(ticket, size, rank, options, lifeline, permit);
-      mesh.lifeline.connect(mesh.loop, mesh.switchboard, ticket, size);
+      Mesh mesh = new Mesh(bootstrapAddress, size, rank, options, lifeline, permit);
+      mesh.lifeline.connect(mesh.loop, mesh.connector, bootstrapAddress, size);
       return mesh;
     } catch (IOException e) {
       permit.release();
@@ -96,35 +97,40 @@ public final class Mesh {
   }
 
   /** Swaps cards with every rank, and sets up shared memory. */
-  public void meet(Ticket ticket, CommunicatorOptions options) throws IOException {
+  public void meet(BootstrapAddress bootstrapAddress, CommunicatorOptions options)
+      throws IOException {
     InetAddress address = options.address().orElse(awaitHub());
     permit.check();
-    int port = switchboard.listen(options.bindAddress().orElse(address), options, this::accepted);
-    Card mine =
-        new Card(
+    int port = connector.listen(options.bindAddress().orElse(address), options, this::accepted);
+    PeerInfo mine =
+        new PeerInfo(
             rank,
             lifeline.name(),
             options.host().orElse(address.getHostAddress()),
             options.sharedMemory() ? SharedFile.realm().orElse("") : "",
             ProcessHandle.current().pid(),
-            Ticket.THIS_PROCESS,
-            Ticket.THIS_PROCESS == ticket.hubProcess(),
+            BootstrapAddress.THIS_PROCESS,
+            BootstrapAddress.THIS_PROCESS == bootstrapAddress.hubProcess(),
             new InetSocketAddress(address, port));
     List<List<String>> table = gather(mine.toWords());
-    cards = IntStream.range(0, size).mapToObj(peer -> Card.of(peer, table.get(peer))).toList();
-    lifeline.know(cards);
+    peerInfos =
+        IntStream.range(0, size).mapToObj(peer -> PeerInfo.of(peer, table.get(peer))).toList();
+    lifeline.know(peerInfos);
     // Ranks that only claim different hosts still compete for one machine's cores.
     watch.shareCoresWith(
-        (int) cards.stream().filter(card -> card.address().getAddress().equals(address)).count());
+        (int)
+            peerInfos.stream()
+                .filter(peerInfo -> peerInfo.address().getAddress().equals(address))
+                .count());
     shareMemory();
     lifeline.markJoined();
   }
 
   /** A host's ranks share memory only if every one of them can; otherwise each is an island. */
   private void shareMemory() {
-    nodes = groupBy(Card::node);
+    nodes = groupBy(PeerInfo::node);
     List<Integer> local = node();
-    Segments candidate = new Segments(local.size(), local.indexOf(rank));
+    ShmRegion candidate = new ShmRegion(local.size(), local.indexOf(rank));
     segments = candidate;
     long[] words = new long[SharedFile.Handle.LONGS];
     boolean works = local.size() > 1 && attempt(() -> candidate.create().write(words, 0));
@@ -136,11 +142,12 @@ public final class Mesh {
     }
     List<List<String>> verdicts = gather(List.of(Boolean.toString(works)));
     Set<List<Object>> failed =
-        cards.stream()
-            .filter(card -> !Boolean.parseBoolean(verdicts.get(card.rank()).get(0)))
-            .map(Card::node)
+        peerInfos.stream()
+            .filter(peerInfo -> !Boolean.parseBoolean(verdicts.get(peerInfo.rank()).get(0)))
+            .map(PeerInfo::node)
             .collect(Collectors.toSet());
-    islands = groupBy(card -> failed.contains(card.node()) ? card.rank() : card.node());
+    islands =
+        groupBy(peerInfo -> failed.contains(peerInfo.node()) ? peerInfo.rank() : peerInfo.node());
     if (island().size() == 1) {
       candidate.close();
       return;
@@ -149,18 +156,20 @@ public final class Mesh {
     for (int i = 0; i < local.size(); i++) {
       int peer = local.get(i);
       if (peer != rank) {
-        data.set(peer, candidate.link(i, peer, Hello.Lane.DATA, peerMemory, lifeline));
-        callsTo.set(peer, candidate.link(i, peer, Hello.Lane.CALLS, peerMemory, lifeline));
+        data.set(
+            peer, candidate.link(i, peer, ConnectionHeader.Channel.DATA, peerMemory, lifeline));
+        callsTo.set(
+            peer, candidate.link(i, peer, ConnectionHeader.Channel.CALLS, peerMemory, lifeline));
         callsFrom.set(peer, callsTo.get(peer));
       }
     }
   }
 
   /** Groups the ranks that have equal keys, in the order of the groups' first ranks. */
-  private List<List<Integer>> groupBy(Function<Card, Object> key) {
+  private List<List<Integer>> groupBy(Function<PeerInfo, Object> key) {
     Map<Object, List<Integer>> groups = new LinkedHashMap<>();
-    for (Card card : cards) {
-      groups.computeIfAbsent(key.apply(card), absent -> new ArrayList<>()).add(card.rank());
+    for (PeerInfo peerInfo : peerInfos) {
+      groups.computeIfAbsent(key.apply(peerInfo), absent -> new ArrayList<>()).add(peerInfo.rank());
     }
     return groups.values().stream().map(List::copyOf).toList();
   }
@@ -201,7 +210,7 @@ public final class Mesh {
     watch.progressed();
     T value;
     while ((value = poll.get()) == null) {
-      if (cards.isEmpty()) {
+      if (peerInfos.isEmpty()) {
         watch.shareCoresWith(permit.ranksInProcess()); // the host's other ranks are not yet known
       }
       try {
@@ -217,11 +226,15 @@ public final class Mesh {
     return value;
   }
 
-  private void accepted(Hello hello, Connection connection) {
+  private void accepted(ConnectionHeader connectionHeader, Connection connection) {
     Link link =
-        hello.to() != rank || hello.from() < 0 || hello.from() >= size
+        connectionHeader.to() != rank
+                || connectionHeader.from() < 0
+                || connectionHeader.from() >= size
             ? null
-            : hello.lane() == Hello.Lane.DATA ? data(hello.from()) : callsFrom(hello.from());
+            : connectionHeader.channel() == ConnectionHeader.Channel.DATA
+                ? data(connectionHeader.from())
+                : callsFrom(connectionHeader.from());
     if (link instanceof TcpLink tcp && !tcp.isConnected()) {
       tcp.connected(connection);
     } else {
@@ -232,19 +245,19 @@ public final class Mesh {
   /** The link for user data, in both directions. The lower rank dials. */
   public Link data(int peer) {
     Link link = data.get(peer);
-    return link != null ? link : addTcp(data, peer, Hello.Lane.DATA, rank < peer);
+    return link != null ? link : addTcp(data, peer, ConnectionHeader.Channel.DATA, rank < peer);
   }
 
   /** The link on which this rank announces its calls to a peer. */
   public Link callsTo(int peer) {
     Link link = callsTo.get(peer);
-    return link != null ? link : addTcp(callsTo, peer, Hello.Lane.CALLS, true);
+    return link != null ? link : addTcp(callsTo, peer, ConnectionHeader.Channel.CALLS, true);
   }
 
   /** The link on which a peer announces its calls to this rank. */
   public Link callsFrom(int peer) {
     Link link = callsFrom.get(peer);
-    return link != null ? link : addTcp(callsFrom, peer, Hello.Lane.CALLS, false);
+    return link != null ? link : addTcp(callsFrom, peer, ConnectionHeader.Channel.CALLS, false);
   }
 
   /** Whether a peer can have announced anything yet. */
@@ -253,12 +266,15 @@ public final class Mesh {
   }
 
   private Link addTcp(
-      AtomicReferenceArray<@Nullable Link> links, int peer, Hello.Lane lane, boolean dials) {
+      AtomicReferenceArray<@Nullable Link> links,
+      int peer,
+      ConnectionHeader.Channel channel,
+      boolean dials) {
     Consumer<TcpLink> dial =
         link ->
-            switchboard.dial(
-                cards.get(peer).address(),
-                new Hello(lane, rank, peer),
+            connector.dial(
+                peerInfos.get(peer).address(),
+                new ConnectionHeader(channel, rank, peer),
                 link::connected,
                 link::failed);
     links.compareAndSet(
@@ -286,8 +302,8 @@ public final class Mesh {
     return encrypted;
   }
 
-  public List<Card> cards() {
-    return cards;
+  public List<PeerInfo> peerInfos() {
+    return peerInfos;
   }
 
   /**
@@ -317,8 +333,9 @@ public final class Mesh {
 
   /** This rank's place among the ranks of its host. */
   public int localRank() {
-    String host = cards.get(rank).host();
-    return (int) cards.stream().limit(rank).filter(card -> card.host().equals(host)).count();
+    String host = peerInfos.get(rank).host();
+    return (int)
+        peerInfos.stream().limit(rank).filter(peerInfo -> peerInfo.host().equals(host)).count();
   }
 
   public PeerMemory peerMemory() {
@@ -331,7 +348,8 @@ public final class Mesh {
 
   /** Whether every rank has the same address. */
   public boolean isOnOneHost() {
-    return cards.stream().map(card -> card.address().getAddress()).distinct().count() == 1;
+    return peerInfos.stream().map(peerInfo -> peerInfo.address().getAddress()).distinct().count()
+        == 1;
   }
 
   public Watch watch() {

@@ -112,7 +112,8 @@ public final class PeerMemory {
       return new Entry(handle.token(), Allocation.attach(handle));
     } catch (IOException e) {
       // Most likely the peer has died, or has failed and freed it, and that is the cause to report.
-      throw new LinkBroken(lifeline, peer, new IOException("cannot map its buffer: " + e, e));
+      throw new LinkClosedException(
+          lifeline, peer, new IOException("cannot map its buffer: " + e, e));
     }
   }
 

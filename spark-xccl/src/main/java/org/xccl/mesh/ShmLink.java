@@ -4,17 +4,17 @@ import java.io.IOException;
 import org.xccl.memory.Memory;
 
 /**
- * A link over two {@link Ring}s. Bytes that already lie in shared memory are not copied into the
- * ring: it carries a reference, and the peer reads them where they are.
+ * A link over two {@link SpscQueue}s. Bytes that already lie in shared memory are not copied into
+ * the ring: it carries a reference, and the peer reads them where they are.
  */
 final class ShmLink implements Link {
 
   private static final int REFERENCE_BYTES = PeerMemory.LONGS * Long.BYTES;
 
   private final int peer;
-  private final Ring out;
-  private final Ring in;
-  private final Parcels parcels;
+  private final SpscQueue out;
+  private final SpscQueue in;
+  private final ChunkPool chunks;
   private final boolean sendsParcels;
   private final PeerMemory peerMemory;
   private final Lifeline lifeline;
@@ -36,13 +36,13 @@ final class ShmLink implements Link {
 
   ShmLink(
       int peer,
-      Ring out,
-      Ring in,
-      Parcels parcels,
+      SpscQueue out,
+      SpscQueue in,
+      ChunkPool chunks,
       boolean sendsParcels,
       PeerMemory peerMemory,
       Lifeline lifeline) {
-    this.parcels = parcels;
+    this.chunks = chunks;
     this.sendsParcels = sendsParcels;
     this.peer = peer;
     this.out = out;
@@ -69,12 +69,12 @@ final class ShmLink implements Link {
       PeerMemory.describe(from, at, bytes, reference, 0);
       Memory.copy(
           referenceMemory, 0, out.memory(), out.payloadAt(REFERENCE_BYTES), REFERENCE_BYTES);
-      out.publish(Ring.BY_REFERENCE | REFERENCE_BYTES);
+      out.publish(SpscQueue.BY_REFERENCE | REFERENCE_BYTES);
       lent = true;
       return 0;
     }
     if (sendsParcels && bytes > out.capacity()) {
-      return sendParcel(from, at, (int) Math.min(bytes, Parcels.BYTES));
+      return sendParcel(from, at, (int) Math.min(bytes, ChunkPool.BYTES));
     }
     int length = (int) Math.min(bytes, out.capacity());
     Memory.copy(from, at, out.memory(), out.payloadAt(length), length);
@@ -83,11 +83,11 @@ final class ShmLink implements Link {
   }
 
   private int sendParcel(Memory from, long at, int length) {
-    int parcel = parcels.warmest();
-    Memory.copy(from, at, parcels.fileOf(parcel), Parcels.positionOf(parcel), length);
-    parcels.replaceWarmest(out.parcel());
+    int parcel = chunks.warmest();
+    Memory.copy(from, at, chunks.fileOf(parcel), ChunkPool.positionOf(parcel), length);
+    chunks.replaceWarmest(out.parcel());
     out.replaceParcel(parcel);
-    out.publish(Ring.IN_PARCEL | length);
+    out.publish(SpscQueue.IN_PARCEL | length);
     return length;
   }
 
@@ -118,11 +118,11 @@ final class ShmLink implements Link {
       return false;
     }
     borrowed = stamp < 0;
-    inParcel = (stamp & Ring.IN_PARCEL) != 0;
+    inParcel = (stamp & SpscQueue.IN_PARCEL) != 0;
     if (inParcel) {
-      source = parcels.fileOf(in.parcel());
-      sourceAt = Parcels.positionOf(in.parcel()) + consumed;
-      sourceBytes = (stamp ^ Ring.IN_PARCEL) - consumed;
+      source = chunks.fileOf(in.parcel());
+      sourceAt = ChunkPool.positionOf(in.parcel()) + consumed;
+      sourceBytes = (stamp ^ SpscQueue.IN_PARCEL) - consumed;
     } else if (!borrowed) {
       source = in.memory();
       sourceAt = in.payloadAt(stamp) + consumed;
@@ -144,7 +144,7 @@ final class ShmLink implements Link {
     if (length == sourceBytes) {
       consumed = 0;
       if (inParcel) {
-        in.replaceParcel(parcels.keep(in.parcel()));
+        in.replaceParcel(chunks.keep(in.parcel()));
       }
       in.take();
     } else {
@@ -159,14 +159,14 @@ final class ShmLink implements Link {
   }
 
   @Override
-  public void withdrawLoans() {
+  public void revokeZeroCopy() {
     out.withdraw();
   }
 
   @Override
   public void confirmLoans() {
     if (in.isWithdrawn()) {
-      throw new LinkBroken(lifeline, peer, new IOException("its call failed"));
+      throw new LinkClosedException(lifeline, peer, new IOException("its call failed"));
     }
   }
 }

@@ -98,7 +98,7 @@ final class TcpLink implements Link {
       staging.sender = window.hasRemaining() ? this : null;
       return written;
     } catch (IOException e) {
-      throw new LinkBroken(lifeline, peer, e);
+      throw new LinkClosedException(lifeline, peer, e);
     }
   }
 
@@ -155,7 +155,7 @@ final class TcpLink implements Link {
       }
       return read;
     } catch (IOException e) {
-      throw new LinkBroken(lifeline, peer, e);
+      throw new LinkClosedException(lifeline, peer, e);
     }
   }
 

@@ -19,7 +19,7 @@ final class TlsChannel implements ByteChannel {
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
   private final SocketChannel socket;
-  private final SSLEngine engine;
+  private final SSLEngine backendComm;
 
   // Each is kept ready for reading.
   private final ByteBuffer sealedOut;
@@ -31,15 +31,15 @@ final class TlsChannel implements ByteChannel {
 
   TlsChannel(SocketChannel socket, SSLContext context, boolean dialer) throws IOException {
     this.socket = socket;
-    engine = context.createSSLEngine();
-    engine.setUseClientMode(dialer);
-    engine.setNeedClientAuth(true);
-    engine.setEnabledProtocols(new String[] {"TLSv1.3"});
-    engine.setEnabledCipherSuites(new String[] {"TLS_AES_128_GCM_SHA256"});
-    sealedOut = ByteBuffer.allocate(engine.getSession().getPacketBufferSize()).flip();
-    sealedIn = ByteBuffer.allocate(engine.getSession().getPacketBufferSize()).flip();
-    plainIn = ByteBuffer.allocate(engine.getSession().getApplicationBufferSize()).flip();
-    engine.beginHandshake();
+    backendComm = context.createSSLEngine();
+    backendComm.setUseClientMode(dialer);
+    backendComm.setNeedClientAuth(true);
+    backendComm.setEnabledProtocols(new String[] {"TLSv1.3"});
+    backendComm.setEnabledCipherSuites(new String[] {"TLS_AES_128_GCM_SHA256"});
+    sealedOut = ByteBuffer.allocate(backendComm.getSession().getPacketBufferSize()).flip();
+    sealedIn = ByteBuffer.allocate(backendComm.getSession().getPacketBufferSize()).flip();
+    plainIn = ByteBuffer.allocate(backendComm.getSession().getApplicationBufferSize()).flip();
+    backendComm.beginHandshake();
   }
 
   @Override
@@ -81,11 +81,11 @@ final class TlsChannel implements ByteChannel {
   /** Advances the handshake or a key update; true once none is under way. */
   private boolean negotiate() throws IOException {
     while (true) {
-      HandshakeStatus status = engine.getHandshakeStatus();
+      HandshakeStatus status = backendComm.getHandshakeStatus();
       if (status == HandshakeStatus.NOT_HANDSHAKING) {
         return flush();
       } else if (status == HandshakeStatus.NEED_TASK) {
-        engine.getDelegatedTask().run();
+        backendComm.getDelegatedTask().run();
       } else if (!flush()) {
         return false;
       } else if (status == HandshakeStatus.NEED_WRAP) {
@@ -97,7 +97,7 @@ final class TlsChannel implements ByteChannel {
   }
 
   private int seal(ByteBuffer plain) throws IOException {
-    SSLEngineResult result = engine.wrap(plain, sealedOut.clear());
+    SSLEngineResult result = backendComm.wrap(plain, sealedOut.clear());
     sealedOut.flip();
     if (result.getStatus() != SSLEngineResult.Status.OK) {
       throw new EOFException("TLS ended: " + result.getStatus());
@@ -108,7 +108,7 @@ final class TlsChannel implements ByteChannel {
   /** Opens one record, if a whole one has arrived. */
   private boolean open() throws IOException {
     while (true) {
-      SSLEngineResult result = engine.unwrap(sealedIn, plainIn.clear());
+      SSLEngineResult result = backendComm.unwrap(sealedIn, plainIn.clear());
       plainIn.flip();
       if (result.getStatus() == SSLEngineResult.Status.OK) {
         return result.bytesConsumed() > 0;

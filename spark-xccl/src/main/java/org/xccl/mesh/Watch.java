@@ -23,19 +23,19 @@ public final class Watch {
   private static final int CORES = Runtime.getRuntime().availableProcessors();
 
   /** Work that goes on during every wait. */
-  public interface Chore {
+  public interface ProgressTask {
     /** Runs on every turn of a wait. */
     void advance();
 
     /** Runs now and then in a long wait, and may throw. */
-    void patrol();
+    void checkHealth();
 
     /** The link that it waits for now. Each {@link #advance} may change that. */
     @Nullable Link awaited();
   }
 
   private final Lifeline lifeline;
-  private @Nullable Chore chore;
+  private @Nullable ProgressTask chore;
   private BooleanSupplier cancelled;
   private Duration timeout;
   private int spins;
@@ -60,7 +60,7 @@ public final class Watch {
     cancelled = newCancelled;
   }
 
-  public void assign(Chore newChore) {
+  public void assign(ProgressTask newChore) {
     chore = newChore;
   }
 
@@ -107,8 +107,8 @@ public final class Watch {
   public void checkFor(Thread blocked, long since) {
     try {
       check(blocked);
-      patrol(null, since);
-    } catch (LinkBroken e) {
+      checkHealth(null, since);
+    } catch (LinkClosedException e) {
       throw e.escalate();
     }
   }
@@ -156,7 +156,7 @@ public final class Watch {
     check(Thread.currentThread());
     if (now - lastPatrol > SLEEPS_PER_PATROL * longestSleepNanos) {
       lastPatrol = now;
-      patrol(awaited, started);
+      checkHealth(awaited, started);
     }
     long idleNanos = now - idleSince;
     if (idleNanos < YIELD_NANOS) {
@@ -168,10 +168,10 @@ public final class Watch {
   }
 
   /** Makes the checks that are too slow for every turn, for a wait that began at {@code since}. */
-  public void patrol(@Nullable Link awaited, long since) {
+  public void checkHealth(@Nullable Link awaited, long since) {
     if (chore != null) {
       checkPresent(chore.awaited());
-      chore.patrol();
+      chore.checkHealth();
     }
     checkPresent(awaited);
     long timeoutNanos = TimeUnit.NANOSECONDS.convert(timeout);

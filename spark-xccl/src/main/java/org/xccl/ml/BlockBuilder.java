@@ -13,11 +13,11 @@ final class BlockBuilder {
   private static final int[] NO_INTS = {};
 
   private final int features;
-  private final Consumer<Block> output;
+  private final Consumer<InstanceBlock> output;
   private final Stack dense;
   private final Stack sparse;
 
-  BlockBuilder(int partition, int features, int maxBytes, Consumer<Block> output) {
+  BlockBuilder(int partition, int features, int maxBytes, Consumer<InstanceBlock> output) {
     this.features = features;
     this.output = output;
     int capacity = maxBytes / Double.BYTES;
@@ -83,7 +83,7 @@ final class BlockBuilder {
       }
       boolean full = used == values.length;
       output.accept(
-          new Block(
+          new InstanceBlock(
               nextId,
               rows,
               features,

@@ -4,7 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.spark.TaskContext;
-import org.xccl.mesh.Daemons;
+import org.xccl.common.DaemonThreads;
 
 /**
  * Ends a rank's long computation when Spark kills its task, as it does when the job is cancelled or
@@ -28,7 +28,7 @@ final class Cancellation {
   static void await(Runnable call) {
     Thread waiter = Thread.currentThread();
     CompletableFuture<Void> done =
-        CompletableFuture.runAsync(call, task -> Daemons.start("linear-algebra", task));
+        CompletableFuture.runAsync(call, task -> DaemonThreads.start("linear-algebra", task));
     var unused = done.whenComplete((result, failure) -> LockSupport.unpark(waiter));
     while (!done.isDone()) {
       check();

@@ -10,7 +10,7 @@ final class Centres {
   final double[][] points;
   final double[] squaredLengths;
 
-  /** The same points, as {@link Tile} multiplies by them. */
+  /** The same points, as {@link BlockMultiplier} multiplies by them. */
   final double[] matrix;
 
   private double[] expanded = {};
@@ -25,7 +25,7 @@ final class Centres {
   /** Returns how many numbers that many centres have, if there is room for them and a few more. */
   static int checkFit(int count, int features) {
     String what = count + " centres of " + features + " features";
-    return BadInput.checkLength(count * (features + 1L), what) - count;
+    return InvalidInputException.checkLength(count * (features + 1L), what) - count;
   }
 
   int count() {
@@ -38,7 +38,7 @@ final class Centres {
 
   /** To be called after the points have changed. */
   void refresh() {
-    Arrays.setAll(squaredLengths, k -> Dense.dot(points[k], points[k]));
+    Arrays.setAll(squaredLengths, k -> VectorOps.dot(points[k], points[k]));
     for (int j = 0, at = 0; j < features(); j++) {
       for (double[] point : points) {
         matrix[at++] = point[j];
@@ -46,10 +46,10 @@ final class Centres {
     }
   }
 
-  double squaredDistance(Block block, int row, int centre) {
+  double squaredDistance(InstanceBlock block, int row, int centre) {
     double[] point = points[centre];
     if (block.isDense()) {
-      return Dense.squaredDistance(block.values, block.start(row), point);
+      return VectorOps.squaredDistance(block.values, block.start(row), point);
     }
     double sum = squaredLengths[centre];
     for (int at = block.start(row), end = block.end(row); at < end; at++) {
@@ -60,6 +60,6 @@ final class Centres {
     }
     expanded = expanded.length == 0 ? new double[point.length] : expanded;
     block.copyRow(row, expanded, 0);
-    return Dense.squaredDistance(expanded, 0, point);
+    return VectorOps.squaredDistance(expanded, 0, point);
   }
 }

@@ -5,7 +5,7 @@ import dev.ludovic.netlib.lapack.LAPACK;
 import java.util.Arrays;
 import java.util.Optional;
 import org.netlib.util.intW;
-import org.xccl.ml.internals.Netlib;
+import org.xccl.ml.shim.Netlib;
 
 /**
  * A symmetric positive definite matrix as U'U, where U is upper triangular. It works on a panel of
@@ -60,7 +60,7 @@ final class Cholesky {
     lapack.dpotrf("U", width, factor, corner, stride, info);
     boolean regular = info.val == 0;
     for (int j = 0; j < width && regular; j++) {
-      regular = Dense.square(factor[corner + j * (stride + 1)]) > SINGULAR * diagonal[j];
+      regular = VectorOps.square(factor[corner + j * (stride + 1)]) > SINGULAR * diagonal[j];
     }
     return regular;
   }
@@ -88,7 +88,7 @@ final class Cholesky {
       int corner = first * stride + first;
       blas.dtrsm("L", "U", "T", "N", rest, width, 1, factor, corner, stride, panel, 0, rest);
       for (int j = 0; j < width; j++) {
-        diagonal[first + j] = Dense.dot(panel, j * rest, panel, j * rest, rest);
+        diagonal[first + j] = VectorOps.dot(panel, j * rest, panel, j * rest, rest);
       }
     }
     return diagonal;

@@ -19,7 +19,7 @@ final class ColumnShift {
    * Shifts each feature whose mean is more than {@code ratio} times its deviation, if that is not
    * 0.
    */
-  ColumnShift(Moments moments, double ratio) {
+  ColumnShift(ColumnSummary moments, double ratio) {
     columns =
         IntStream.range(0, moments.label())
             .filter(j -> moments.deviation(j) > 0)
@@ -32,15 +32,15 @@ final class ColumnShift {
    * For passes that multiply rows by a model, and so lose digits in proportion to the ratio. It is
    * high, because each pass then copies its rows.
    */
-  static ColumnShift forProducts(Moments moments) {
+  static ColumnShift forProducts(ColumnSummary moments) {
     return new ColumnShift(moments, 1e5);
   }
 
-  static ColumnShift none(Moments moments) {
+  static ColumnShift none(ColumnSummary moments) {
     return new ColumnShift(moments, Double.POSITIVE_INFINITY);
   }
 
-  Moments apply(Moments moments) {
+  ColumnSummary apply(ColumnSummary moments) {
     return columns.length == 0 ? moments : moments.withMeansOfZero(columns);
   }
 
@@ -53,7 +53,7 @@ final class ColumnShift {
         () -> StreamSupport.stream(data.blocks().spliterator(), false).map(this::apply).iterator());
   }
 
-  Block apply(Block block) {
+  InstanceBlock apply(InstanceBlock block) {
     if (columns.length == 0) {
       return block;
     }
@@ -73,7 +73,7 @@ final class ColumnShift {
     }
   }
 
-  private Block shiftDense(Block block) {
+  private InstanceBlock shiftDense(InstanceBlock block) {
     double[] values = block.values.clone();
     for (int row = 0; row < block.rows; row++) {
       for (int i = 0; i < columns.length; i++) {
@@ -84,10 +84,11 @@ final class ColumnShift {
   }
 
   /** Merges each row's own features with the shifted ones. A row of weight 0 is left as it is. */
-  private Block shiftSparse(Block block) {
+  private InstanceBlock shiftSparse(InstanceBlock block) {
     long weighted = IntStream.range(0, block.rows).filter(row -> block.weight(row) > 0).count();
     int most =
-        BadInput.checkLength(block.values.length + weighted * columns.length, "A centred block");
+        InvalidInputException.checkLength(
+            block.values.length + weighted * columns.length, "A centred block");
     double[] values = new double[most];
     int[] indices = new int[most];
     int[] starts = new int[block.rows + 1];

@@ -14,10 +14,10 @@ final class Descent {
   private static final double ENOUGH_FLATTENING = 0.9;
   private static final int TRIALS = 40;
 
-  private final Slice slice;
+  private final ParameterShard slice;
   private final Terms terms;
   private final Objective objective;
-  private final Curvature curvature;
+  private final LbfgsHistory curvature;
   private final double[] direction;
 
   /** Of the whole objective at {@code here}; see {@link Terms#slope}. */
@@ -37,7 +37,12 @@ final class Descent {
     }
   }
 
-  Descent(Slice slice, Terms terms, Curvature curvature, Objective objective, double[] start) {
+  Descent(
+      ParameterShard slice,
+      Terms terms,
+      LbfgsHistory curvature,
+      Objective objective,
+      double[] start) {
     this.slice = slice;
     this.terms = terms;
     this.objective = objective;
@@ -149,7 +154,7 @@ final class Descent {
   }
 
   private void remember() {
-    Curvature.Pair pair = curvature.next();
+    LbfgsHistory.Pair pair = curvature.next();
     for (int i = 0; i < slopes.length; i++) {
       pair.step[i] = trial.point[i] - here.point[i];
       pair.change[i] = trial.gradient[i] - here.gradient[i];

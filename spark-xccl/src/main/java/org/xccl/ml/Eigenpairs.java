@@ -20,7 +20,7 @@ record Eigenpairs(double[] values, double[] vectors) implements Serializable {
   /** Takes from a vector its parts along these. */
   void removeFrom(double[] vector) {
     for (int at = 0; at < vectors.length; at += vector.length) {
-      double part = Dense.dot(vectors, at, vector, 0, vector.length);
+      double part = VectorOps.dot(vectors, at, vector, 0, vector.length);
       for (int j = 0; j < vector.length; j++) {
         vector[j] -= part * vectors[at + j];
       }

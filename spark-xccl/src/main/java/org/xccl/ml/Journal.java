@@ -37,7 +37,7 @@ final class Journal {
   }
 
   <S> Optional<S> restore(Class<S> type) {
-    return savepoint.restore().map(bytes -> Serial.read(bytes, type));
+    return savepoint.restore().map(bytes -> JavaSerialization.read(bytes, type));
   }
 
   /** Notes a reason to doubt the model, for the driver's log. */
@@ -57,7 +57,7 @@ final class Journal {
     long now = System.nanoTime();
     if ((++unsaved >= ITERATIONS_PER_SAVE || now - savedAt >= SECOND)
         && now - savedAt >= numbers * NANOS_PER_NUMBER) {
-      savepoint.save(Serial.write(state.get()));
+      savepoint.save(JavaSerialization.write(state.get()));
       savedAt = now;
       unsaved = 0;
     }

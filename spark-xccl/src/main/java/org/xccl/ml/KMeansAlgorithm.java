@@ -8,8 +8,8 @@ import org.xccl.ReduceOp;
  *
  * @param multiplies whether to search by matrix products, or else row by row
  */
-record KMeansAlgorithm(Seeding seeding, int maxIter, double tol, boolean multiplies)
-    implements Fitting.Algorithm<KMeansAlgorithm.State> {
+record KMeansAlgorithm(KMeansParallelInit seeding, int maxIter, double tol, boolean multiplies)
+    implements FitRunner.Algorithm<KMeansAlgorithm.State> {
 
   /** As in MLlib, the cost is that of the centres before their latest move. */
   @SuppressWarnings("ArrayRecordComponent") // never compared
@@ -25,7 +25,8 @@ record KMeansAlgorithm(Seeding seeding, int maxIter, double tol, boolean multipl
     while (state.iterations < maxIter && !state.converged) {
       double cost = lloyd.step(sums -> data.comm().allReduce(sums, ReduceOp.SUM));
       if (!Double.isFinite(cost)) {
-        throw new BadInput("The features are so large that distances overflow. Scale them down.");
+        throw new InvalidInputException(
+            "The features are so large that distances overflow. Scale them down.");
       }
       State next = new State(centres.points, state.iterations + 1, cost, lloyd.movedAtMost(tol));
       journal.note(next.iterations, cost, centres.matrix.length, () -> next);

@@ -74,7 +74,7 @@ final class Lanczos {
   /** The tolerance is relative to the largest eigenvalue, or to {@code scale} if that is more. */
   private Eigenpairs solve(double[] start, double scale, Listener listener) {
     System.arraycopy(start, 0, basis[0], 0, start.length);
-    if (!Dense.normalise(basis[0], start.length)) {
+    if (!VectorOps.normalise(basis[0], start.length)) {
       randomise(0);
     }
     int keep = (count + size) / 2;
@@ -106,18 +106,18 @@ final class Lanczos {
   private double extend(int j) {
     double[] next = basis[j + 1];
     multiply.accept(basis[j], next);
-    double whole = Math.sqrt(Dense.dot(next, next));
+    double whole = Math.sqrt(VectorOps.dot(next, next));
     double[] parts = orthogonalise(j + 1);
     for (int i = 0; i <= j; i++) {
       projected[j * size + i] = parts[i];
       projected[i * size + j] = parts[i];
     }
-    double length = Math.sqrt(Dense.dot(next, next));
+    double length = Math.sqrt(VectorOps.dot(next, next));
     if (length <= 1e-12 * whole) {
       randomise(j + 1);
       return 0;
     }
-    Dense.scale(next, 1 / length);
+    VectorOps.scale(next, 1 / length);
     return length;
   }
 
@@ -127,8 +127,8 @@ final class Lanczos {
     for (int round = 0; round < 2; round++) {
       for (int i = 0; i < j; i++) {
         Cancellation.check();
-        double part = Dense.dot(basis[i], basis[j]);
-        Dense.addTo(basis[j], -part, basis[i]);
+        double part = VectorOps.dot(basis[i], basis[j]);
+        VectorOps.addTo(basis[j], -part, basis[i]);
         parts[i] += part;
       }
     }
@@ -138,7 +138,7 @@ final class Lanczos {
   private void randomise(int j) {
     Arrays.setAll(basis[j], i -> random.nextDouble(-1, 1));
     orthogonalise(j);
-    Dense.normalise(basis[j], basis[j].length);
+    VectorOps.normalise(basis[j], basis[j].length);
   }
 
   /** Turns the basis's first vectors into the best estimates, in place. */
@@ -151,7 +151,7 @@ final class Lanczos {
         old[j] = basis[j][at];
       }
       for (int i = 0; i < keep; i++) {
-        basis[i][at] = Dense.dot(ritz.vectors(), i * size, old, 0, size);
+        basis[i][at] = VectorOps.dot(ritz.vectors(), i * size, old, 0, size);
       }
     }
     System.arraycopy(basis[size], 0, basis[keep], 0, basis[keep].length);

@@ -97,16 +97,16 @@ public final class Lbfgs {
 
   /** Goes on from where an earlier run was, and continues its count and its history. */
   Minimum resume(Communicator comm, Minimum earlier, Objective objective) {
-    Slice slice = new Slice(comm, earlier.point().length);
+    ParameterShard slice = new ParameterShard(comm, earlier.point().length);
     Descent descent =
         new Descent(
             slice,
             new Terms(slice, l1, l2, lower, upper),
-            new Curvature(slice, earlier.point().length, guess),
+            new LbfgsHistory(slice, earlier.point().length, guess),
             objective,
             earlier.point());
     if (!Double.isFinite(descent.value()) || !Double.isFinite(descent.steepness())) {
-      throw new BadInput(
+      throw new InvalidInputException(
           "The objective and its gradient must be finite at the start, but are %s and %s long."
               .formatted(descent.value(), descent.steepness()));
     }

@@ -130,22 +130,22 @@ public final class LinearFit {
       checkNumeric(data, weightCol);
     }
     Penalty penalty = Penalty.of(regParam, elasticNetParam, standardization);
-    return new Fitting("LinearFit", ranks, backend, null, listener)
+    return new FitRunner("LinearFit", ranks, backend, null, listener)
         .run(
             data,
-            Input.of(featuresCol, labelCol, weightCol),
+            InputColumns.of(featuresCol, labelCol, weightCol),
             LinearSolution.class,
             algorithm(new LinearSolver(penalty, fitIntercept, maxIter, tol), loss, outputs));
   }
 
-  static Fitting.Algorithm<LinearSolution> algorithm(
+  static FitRunner.Algorithm<LinearSolution> algorithm(
       LinearSolver solver, MarginLoss loss, int outputs) {
     return (data, journal) -> {
       LinearShape shape = new LinearShape(data.features(), outputs, 0);
       return new LinearSolution(
           shape,
           solver.solve(
-              data, new Moments(data), journal, LinearSolver.Problem.fromZero(shape, loss)));
+              data, new ColumnSummary(data), journal, LinearSolver.Problem.fromZero(shape, loss)));
     };
   }
 
@@ -155,7 +155,7 @@ public final class LinearFit {
   }
 
   private static DataType typeOf(Dataset<?> data, String column) {
-    return data.select(Input.column(data, column)).schema().fields()[0].dataType();
+    return data.select(InputColumns.column(data, column)).schema().fields()[0].dataType();
   }
 
   private static void check(boolean holds, String rule, Object found) {

@@ -10,7 +10,7 @@ import java.io.Serializable;
  */
 record LinearShape(int features, int outputs, int extras) implements Serializable {
   LinearShape {
-    BadInput.checkLength(
+    InvalidInputException.checkLength(
         (features + 1L) * outputs + extras,
         "A model of " + features + " features and " + outputs + " classes");
   }

@@ -41,7 +41,7 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
   }
 
   /** A collective. */
-  Minimum solve(TrainingData rawData, Moments rawMoments, Journal journal, Problem problem) {
+  Minimum solve(TrainingData rawData, ColumnSummary rawMoments, Journal journal, Problem problem) {
     LinearShape shape = problem.shape;
     int outputs = shape.outputs();
     Bounds bounds = problem.bounds;
@@ -52,7 +52,7 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
     ColumnShift shift =
         centred ? ColumnShift.forProducts(rawMoments) : ColumnShift.none(rawMoments);
     TrainingData data = shift.apply(rawData);
-    Moments moments = shift.apply(rawMoments);
+    ColumnSummary moments = shift.apply(rawMoments);
     double[] start = problem.start.clone();
     shift.moveIntercepts(start, shape, 1);
     if (!hasIntercept
@@ -62,7 +62,7 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
           "a constant column gets the coefficient 0, so it cannot stand in for an intercept. Set"
               + " fitIntercept.");
     }
-    Standardised space = new Standardised(shape, moments, penalty, hasIntercept, centred);
+    FeatureScaling space = new FeatureScaling(shape, moments, penalty, hasIntercept, centred);
     Lbfgs optimiser = optimiser();
     if (penalty.l1() > 0) {
       optimiser.l1(i -> shape.isCoefficient(i) ? penalty.l1(space.scale(i)) : 0);
@@ -78,15 +78,15 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
     // Coefficients that rest at a wall drop out of the Hessian, which the guess cannot follow.
     boolean free =
         penalty.l1() == 0 && (bounds == null || !bounds.limitsAny(0, shape.intercept(outputs)));
-    if (free && Whitening.pays(data, shape)) {
-      optimiser.precondition(new Whitening(data, moments, shape, this));
+    if (free && CovariancePreconditioner.pays(data, shape)) {
+      optimiser.precondition(new CovariancePreconditioner(data, moments, shape, this));
     }
     Minimum found =
         journal.minimize(
             data.comm(),
             optimiser,
             space.toVariables(start),
-            space.of(new MeanLoss(data, shape, problem.loss)));
+            space.of(new LinearObjective(data, shape, problem.loss)));
     double[] model = new double[shape.length()];
     space.toModel(found.point(), model);
     for (int i = 0; bounds != null && i < shape.intercept(0); i++) {

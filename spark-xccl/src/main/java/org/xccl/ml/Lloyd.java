@@ -11,10 +11,10 @@ import java.util.function.Consumer;
  * cosine distance, so the same search serves.
  */
 final class Lloyd {
-  private final Iterable<Block> blocks;
+  private final Iterable<InstanceBlock> blocks;
   private final Centres centres;
   private final boolean cosine;
-  private final Nearest nearest;
+  private final NearestCentre nearest;
   private final int[] assigned;
   private final float[] bounds;
   private final int[] unsure;
@@ -30,12 +30,17 @@ final class Lloyd {
   private double largestMove;
   private double secondMove;
 
-  Lloyd(Iterable<Block> blocks, long rows, Centres centres, boolean cosine, boolean multiplies) {
+  Lloyd(
+      Iterable<InstanceBlock> blocks,
+      long rows,
+      Centres centres,
+      boolean cosine,
+      boolean multiplies) {
     this.blocks = blocks;
     this.centres = centres;
     this.cosine = cosine;
-    nearest = new Nearest(centres, multiplies);
-    assigned = new int[(int) Math.min(rows, Nearest.MAX_REMEMBERED_ROWS)];
+    nearest = new NearestCentre(centres, multiplies);
+    assigned = new int[(int) Math.min(rows, NearestCentre.MAX_REMEMBERED_ROWS)];
     bounds = new float[assigned.length];
     unsure = new int[nearest.centre.length];
     chosen = new int[unsure.length];
@@ -53,7 +58,7 @@ final class Lloyd {
   double step(Consumer<double[]> sumOverRanks) {
     Arrays.fill(sums, 0);
     long before = 0;
-    for (Block block : blocks) {
+    for (InstanceBlock block : blocks) {
       int stride = nearest.stride(block);
       for (int first = 0; first < block.rows; first += stride) {
         int count = Math.min(stride, block.rows - first);
@@ -69,10 +74,10 @@ final class Lloyd {
 
   /** Whether no centre moved more than this in the latest step, by the distance measure. */
   boolean movedAtMost(double distance) {
-    return (cosine ? Dense.square(largestMove) / 2 : largestMove) <= distance;
+    return (cosine ? VectorOps.square(largestMove) / 2 : largestMove) <= distance;
   }
 
-  private void assign(Block block, int first, int count, long rowsBefore) {
+  private void assign(InstanceBlock block, int first, int count, long rowsBefore) {
     int searches = 0;
     for (int i = 0; i < count; i++) {
       if (!staysPut(block, first + i, rowsBefore + first + i, i)) {
@@ -91,7 +96,7 @@ final class Lloyd {
     }
   }
 
-  private boolean staysPut(Block block, int row, long place, int i) {
+  private boolean staysPut(InstanceBlock block, int row, long place, int i) {
     if (place >= assigned.length) {
       return false;
     }
@@ -110,7 +115,7 @@ final class Lloyd {
     return Math.nextDown((float) value);
   }
 
-  private void add(Block block, int first, int count) {
+  private void add(InstanceBlock block, int first, int count) {
     for (int i = 0; i < count; i++) {
       double weight = block.weight(first + i);
       block.addRow(first + i, weight, sums, chosen[i] * mean.length);
@@ -128,8 +133,8 @@ final class Lloyd {
       for (int j = 0; j < mean.length && weight > 0; j++) {
         mean[j] = sums[k * mean.length + j] / weight;
       }
-      if (weight > 0 && (!cosine || Dense.normalise(mean, mean.length))) {
-        double moved = Math.sqrt(Dense.squaredDistance(mean, 0, centres.points[k]));
+      if (weight > 0 && (!cosine || VectorOps.normalise(mean, mean.length))) {
+        double moved = Math.sqrt(VectorOps.squaredDistance(mean, 0, centres.points[k]));
         System.arraycopy(mean, 0, centres.points[k], 0, mean.length);
         secondMove = Math.max(secondMove, Math.min(moved, largestMove));
         farthestMoved = moved > largestMove ? k : farthestMoved;

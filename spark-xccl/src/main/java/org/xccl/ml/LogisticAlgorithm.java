@@ -20,7 +20,7 @@ record LogisticAlgorithm(
     int thresholds,
     LogisticBounds bounds,
     @Nullable Start initial)
-    implements Fitting.Algorithm<LogisticAlgorithm.Result> {
+    implements FitRunner.Algorithm<LogisticAlgorithm.Result> {
 
   record Start(Matrix coefficients, Vector intercepts) implements Serializable {}
 
@@ -49,7 +49,7 @@ record LogisticAlgorithm(
       MarginLoss loss = multinomial ? Losses::softmax : Losses::logistic;
       var problem =
           new LinearSolver.Problem(shape, loss, start(shape, multinomial, weights), limits);
-      minimum = solver.solve(data, new Moments(data), journal, problem);
+      minimum = solver.solve(data, new ColumnSummary(data), journal, problem);
       if (multinomial && limits == null) {
         // Adding one number to every class changes no prediction, so a penalty or this must choose.
         for (int j = solver.penalty().isNone() ? 0 : shape.features(); j <= shape.features(); j++) {
@@ -62,11 +62,11 @@ record LogisticAlgorithm(
 
   private void checkClasses(int classes) {
     if (family.equals("binomial") && classes > 2) {
-      throw new BadInput(
+      throw new InvalidInputException(
           "The binomial family takes 1 or 2 classes, but the labels have " + classes + ".");
     }
     if (thresholds > 0 && thresholds != classes) {
-      throw new BadInput(
+      throw new InvalidInputException(
           "thresholds has length %s, but must have one for each of the %s classes."
               .formatted(thresholds, classes));
     }
@@ -79,7 +79,7 @@ record LogisticAlgorithm(
     if (initial != null) {
       Matrix given = initial.coefficients;
       if (given.numRows() != outputs || given.numCols() != shape.features()) {
-        throw new BadInput(
+        throw new InvalidInputException(
             "The initial model's coefficients must be %s x %s, but are %s x %s."
                 .formatted(outputs, shape.features(), given.numRows(), given.numCols()));
       }

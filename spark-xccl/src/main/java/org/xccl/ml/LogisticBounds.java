@@ -17,7 +17,7 @@ record LogisticBounds(Side lower, Side upper) implements Serializable {
       int outputs = shape.outputs();
       if (coefficients != null
           && (coefficients.numRows() != outputs || coefficients.numCols() != shape.features())) {
-        throw new BadInput(
+        throw new InvalidInputException(
             ("%sBoundsOnCoefficients must have the shape %s x %s, with one row if binomial and one"
                     + " for each class if multinomial, but is %s x %s.")
                 .formatted(
@@ -28,7 +28,7 @@ record LogisticBounds(Side lower, Side upper) implements Serializable {
                     coefficients.numCols()));
       }
       if (intercepts != null && intercepts.size() != outputs) {
-        throw new BadInput(
+        throw new InvalidInputException(
             ("%sBoundsOnIntercepts must have size %s, which is 1 if binomial and the number of"
                     + " classes if multinomial, but has size %s.")
                 .formatted(name, outputs, intercepts.size()));
@@ -74,7 +74,7 @@ record LogisticBounds(Side lower, Side upper) implements Serializable {
     upper.checkFits(shape);
     for (int i = 0; i < shape.length(); i++) {
       if (!(lower.at(shape, i) <= upper.at(shape, i))) {
-        throw new BadInput(
+        throw new InvalidInputException(
             "lowerBoundsOn%1$s must not exceed upperBoundsOn%1$s, but one pair is %2$s and %3$s."
                 .formatted(
                     shape.isCoefficient(i) ? "Coefficients" : "Intercepts",

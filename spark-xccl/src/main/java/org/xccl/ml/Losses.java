@@ -24,7 +24,7 @@ final class Losses {
       margins[k] = k == best ? 1 : Math.exp(margins[k] - top);
       others += k == best ? 0 : margins[k];
     }
-    Dense.scale(margins, 1 / (1 + others));
+    VectorOps.scale(margins, 1 / (1 + others));
     margins[(int) label] -= 1;
     return behind + log1p(others);
   }

@@ -9,7 +9,7 @@ import org.apache.spark.ml.linalg.Vector;
  * the square of the number of rounds. A rank with too many rows for that searches all each time.
  */
 final class NearestCandidate {
-  private final Iterable<Block> blocks;
+  private final Iterable<InstanceBlock> blocks;
   private final boolean remembers;
   private final int[] candidate;
   private final double[] distance;
@@ -22,13 +22,13 @@ final class NearestCandidate {
 
   NearestCandidate(TrainingData data) {
     blocks = data.blocks();
-    remembers = data.ownRows() <= Nearest.MAX_REMEMBERED_ROWS;
+    remembers = data.ownRows() <= NearestCentre.MAX_REMEMBERED_ROWS;
     candidate = new int[remembers ? (int) data.ownRows() : 0];
     distance = new double[candidate.length];
   }
 
   /** Visits every row. The candidates must begin with those of the previous call. */
-  void forEach(List<Vector> candidates, Nearest.Visitor visitor) {
+  void forEach(List<Vector> candidates, NearestCentre.Visitor visitor) {
     if (!remembers) {
       among(candidates).forEach(blocks, visitor);
       return;
@@ -50,8 +50,8 @@ final class NearestCandidate {
     searched = candidates.size();
   }
 
-  private static Nearest among(List<Vector> candidates) {
+  private static NearestCentre among(List<Vector> candidates) {
     Centres.checkFit(candidates.size(), candidates.get(0).size());
-    return new Nearest(new Centres(Candidates.toArrays(candidates)), true);
+    return new NearestCentre(new Centres(LocalKMeansPlusPlus.toArrays(candidates)), true);
   }
 }

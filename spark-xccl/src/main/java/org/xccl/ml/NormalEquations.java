@@ -14,7 +14,7 @@ final class NormalEquations {
   static final int MAX_FEATURES = 4096;
 
   private final TrainingData data;
-  private final Moments moments;
+  private final ColumnSummary moments;
   private final LinearSolver solver;
   private final int features;
   private final Penalty penalty;
@@ -28,7 +28,7 @@ final class NormalEquations {
   private final int stride;
 
   /** A collective. The label must not be all zeros, nor constant if there is an intercept. */
-  NormalEquations(TrainingData data, Moments moments, LinearSolver solver) {
+  NormalEquations(TrainingData data, ColumnSummary moments, LinearSolver solver) {
     this.data = data;
     this.moments = moments;
     this.solver = solver;
@@ -38,7 +38,7 @@ final class NormalEquations {
     penalty = solver.penalty().times(1 / unit);
     scales = new double[stride];
     Arrays.setAll(scales, j -> j == features ? 1 / unit : penalty.scale(deviation(j)));
-    products = Scatter.of(data, moments);
+    products = Covariance.of(data, moments);
     for (int j = 0; j < stride; j++) {
       for (int i = 0; i < stride; i++) {
         double offset = solver.hasIntercept() ? 0 : moments.mean(i) * moments.mean(j);
@@ -85,7 +85,7 @@ final class NormalEquations {
     Communicator comm = data.comm();
     double error = comm.rank() == 0 ? products[stride * stride - 1] / 2 : 0;
     for (int j = comm.rank(); j < features; j += comm.size()) {
-      double fitted = Dense.dot(products, j * stride, point, 0, features);
+      double fitted = VectorOps.dot(products, j * stride, point, 0, features);
       double wanted = products[j * stride + features];
       gradient[j] = fitted - wanted;
       error += point[j] * (fitted / 2 - wanted);
@@ -111,7 +111,7 @@ final class NormalEquations {
       Arrays.setAll(means, j -> moments.mean(j) * scales[j]);
       double[] solved = means.clone();
       factor.solve(solved);
-      diagonal[features] = (1 + Dense.dot(means, solved)) / data.weight();
+      diagonal[features] = (1 + VectorOps.dot(means, solved)) / data.weight();
     }
     for (int j = 0; j < features; j++) {
       diagonal[j] =

@@ -1,7 +1,7 @@
 package org.xccl.ml;
 
 /** Principal components. Each eigenvalue of the result is a share of the total variance. */
-record PcaAlgorithm(int k) implements Fitting.Algorithm<Eigenpairs> {
+record PcaAlgorithm(int k) implements FitRunner.Algorithm<Eigenpairs> {
   /** Past this, decomposing the whole matrix takes longer than iterating for a few components. */
   private static final int MAX_DECOMPOSED = 2048;
 
@@ -9,13 +9,16 @@ record PcaAlgorithm(int k) implements Fitting.Algorithm<Eigenpairs> {
   public Eigenpairs fit(TrainingData data, Journal journal) {
     int features = data.features();
     if (k > features) {
-      throw new BadInput("k is %s, but there are only %s features.".formatted(k, features));
+      throw new InvalidInputException(
+          "k is %s, but there are only %s features.".formatted(k, features));
     }
     if (data.weightedRows() < 2) {
-      throw new BadInput("A covariance needs more than 1 row, but the data has only 1.");
+      throw new InvalidInputException(
+          "A covariance needs more than 1 row, but the data has only 1.");
     }
-    BadInput.checkLength((long) k * features, k + " components of " + features + " features");
-    Moments moments = new Moments(data);
+    InvalidInputException.checkLength(
+        (long) k * features, k + " components of " + features + " features");
+    ColumnSummary moments = new ColumnSummary(data);
     Eigenpairs pairs =
         features <= MAX_DECOMPOSED || k > features / 4
             ? decompose(data, moments)
@@ -24,20 +27,20 @@ record PcaAlgorithm(int k) implements Fitting.Algorithm<Eigenpairs> {
     for (int j = 0; j < features; j++) {
       total += moments.scatter(j);
     }
-    Dense.scale(pairs.values(), 1 / total);
+    VectorOps.scale(pairs.values(), 1 / total);
     return pairs;
   }
 
-  private Eigenpairs decompose(TrainingData data, Moments moments) {
+  private Eigenpairs decompose(TrainingData data, ColumnSummary moments) {
     SingularValueDecomposition.checkSize(data.features());
-    double[] scatter = Scatter.of(data, moments);
+    double[] scatter = Covariance.of(data, moments);
     return data.comm().rank() == 0
         ? SingularValueDecomposition.leading(scatter, data.features(), data.features() + 1, k)
         : Eigenpairs.none();
   }
 
-  private Eigenpairs iterate(TrainingData data, Moments moments, Journal journal) {
-    ScatterProduct product = new ScatterProduct(data, moments);
+  private Eigenpairs iterate(TrainingData data, ColumnSummary moments, Journal journal) {
+    CovarianceOperator product = new CovarianceOperator(data, moments);
     if (data.comm().rank() != 0) {
       product.serve();
       return Eigenpairs.none();
@@ -57,7 +60,7 @@ record PcaAlgorithm(int k) implements Fitting.Algorithm<Eigenpairs> {
   private static double[] sum(double[][] vectors) {
     double[] sum = new double[vectors[0].length];
     for (double[] vector : vectors) {
-      Dense.addTo(sum, 1, vector);
+      VectorOps.addTo(sum, 1, vector);
     }
     return sum;
   }

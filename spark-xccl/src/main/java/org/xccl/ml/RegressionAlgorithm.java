@@ -7,7 +7,7 @@ package org.xccl.ml;
  * @param epsilon where Huber's loss turns from quadratic to linear
  */
 record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, double epsilon)
-    implements Fitting.Algorithm<RegressionResult.Measured> {
+    implements FitRunner.Algorithm<RegressionResult.Measured> {
 
   /** Huber's scale must stay above 0. This is in multiples of the label's deviation. */
   private static final double LEAST_SCALE = 1e-12;
@@ -17,17 +17,17 @@ record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, do
     int features = data.features();
     boolean narrow = features <= NormalEquations.MAX_FEATURES;
     if (method.equals("normal") && !narrow) {
-      throw new BadInput(
+      throw new InvalidInputException(
           "The normal solver takes at most %s features, but there are %s. Use l-bfgs or auto."
               .formatted(NormalEquations.MAX_FEATURES, features));
     }
-    Moments moments = new Moments(data);
+    ColumnSummary moments = new ColumnSummary(data);
     boolean direct = !huber && narrow && !method.equals("l-bfgs");
     return solve(data, moments, journal, direct).measure(data, moments, solver.hasIntercept());
   }
 
   private RegressionResult solve(
-      TrainingData data, Moments moments, Journal journal, boolean direct) {
+      TrainingData data, ColumnSummary moments, Journal journal, boolean direct) {
     int features = data.features();
     double mean = moments.mean(moments.label());
     if (moments.deviation(moments.label()) == 0) {
@@ -38,7 +38,7 @@ record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, do
         return new RegressionResult(new Minimum(model, new double[] {0}), 1);
       }
       if (!solver.penalty().isNone()) {
-        throw new BadInput(
+        throw new InvalidInputException(
             "The label's standard deviation is zero, so a model without an intercept cannot be"
                 + " regularized.");
       }
@@ -49,7 +49,7 @@ record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, do
   }
 
   /** Fits the standardised label, and converts the model back. */
-  private RegressionResult iterate(TrainingData data, Moments moments, Journal journal) {
+  private RegressionResult iterate(TrainingData data, ColumnSummary moments, Journal journal) {
     double origin = solver.hasIntercept() ? moments.mean(moments.label()) : 0;
     double unit = moments.labelUnit(moments.deviation(moments.label()));
     LinearShape shape = new LinearShape(data.features(), 1, huber ? 1 : 0);
@@ -69,7 +69,7 @@ record RegressionAlgorithm(LinearSolver solver, String method, boolean huber, do
     // MLlib penalises Huber's coefficients as they are, and the others' by regParam / unit.
     Penalty penalty = solver.penalty().times(huber ? unit * unit : 1 / unit);
     Minimum found = solver.with(penalty).solve(data, moments, journal, problem);
-    Dense.scale(found.point(), unit);
+    VectorOps.scale(found.point(), unit);
     found.point()[shape.intercept(0)] += origin;
     return new RegressionResult(found, huber ? found.point()[last] : 1);
   }

@@ -2,7 +2,7 @@ package org.xccl.ml;
 
 import java.io.Serializable;
 import org.xccl.ReduceOp;
-import org.xccl.ml.internals.RegressionMetrics;
+import org.xccl.ml.shim.RegressionMetrics;
 
 /**
  * A fitted linear regression.
@@ -24,15 +24,15 @@ record RegressionResult(Minimum model, double scale, double[] inverseDiagonal)
   }
 
   /** A collective. */
-  Measured measure(TrainingData data, Moments moments, boolean hasIntercept) {
+  Measured measure(TrainingData data, ColumnSummary moments, boolean hasIntercept) {
     int label = moments.label();
     double weight = data.weight();
     double[] sums = errorSums(data, moments.mean(label));
     // With weights, MLlib's total is this, which differs from the scatter.
     double total =
         hasIntercept
-            ? Dense.square(moments.deviation(label)) * (weight - 1)
-            : moments.scatter(label) + weight * Dense.square(moments.mean(label));
+            ? VectorOps.square(moments.deviation(label)) * (weight - 1)
+            : moments.scatter(label) + weight * VectorOps.square(moments.mean(label));
     double r2 = 1 - sums[1] / total;
     long rows = data.weightedRows();
     long freedom = rows - data.features() - (hasIntercept ? 1 : 0);
@@ -47,9 +47,9 @@ record RegressionResult(Minimum model, double scale, double[] inverseDiagonal)
   /** Of absolute errors, of squared errors, and of predictions' squared distances from the mean. */
   private double[] errorSums(TrainingData data, double mean) {
     double[] sums = new double[3];
-    Tile tile = new Tile(data.features(), 1);
+    BlockMultiplier tile = new BlockMultiplier(data.features(), 1);
     double[] products = new double[tile.capacity()];
-    for (Block block : data.blocks()) {
+    for (InstanceBlock block : data.blocks()) {
       for (int first = 0; first < block.rows; first += tile.stride(block)) {
         int count = tile.load(block, first);
         tile.multiply(model.point(), products);
@@ -59,7 +59,7 @@ record RegressionResult(Minimum model, double scale, double[] inverseDiagonal)
           double weight = block.weight(first + i);
           sums[0] += weight * Math.abs(error);
           sums[1] += weight * error * error;
-          sums[2] += weight * Dense.square(prediction - mean);
+          sums[2] += weight * VectorOps.square(prediction - mean);
         }
       }
     }

@@ -5,7 +5,7 @@ import dev.ludovic.netlib.lapack.LAPACK;
 import java.util.Arrays;
 import org.netlib.util.intW;
 import org.xccl.XcclException;
-import org.xccl.ml.internals.Netlib;
+import org.xccl.ml.shim.Netlib;
 
 /**
  * The leading singular values and left singular vectors of a square matrix A. For a positive
@@ -64,7 +64,7 @@ final class SingularValueDecomposition {
    * Refuses a matrix that is too large to decompose, and otherwise returns the work array's length.
    */
   static int checkSize(int size) {
-    return BadInput.checkLength(4L * size * size + 200L * size, "The decomposition");
+    return InvalidInputException.checkLength(4L * size * size + 200L * size, "The decomposition");
   }
 
   /** The loop of dgebrd: reduces a panel of rows and columns, then updates the rest by X and Y. */

@@ -1,7 +1,7 @@
 package org.xccl.ml;
 
 import java.util.Iterator;
-import org.xccl.job.internals.Iterators;
+import org.xccl.common.Iterators;
 import scala.Product;
 import scala.Tuple6;
 
@@ -12,7 +12,7 @@ import scala.Tuple6;
 final class StoredBlocks {
   private StoredBlocks() {}
 
-  static Iterator<Product> encode(Iterator<Block> blocks) {
+  static Iterator<Product> encode(Iterator<InstanceBlock> blocks) {
     return Iterators.map(
         blocks,
         block ->
@@ -25,13 +25,13 @@ final class StoredBlocks {
                 block.weights));
   }
 
-  static Iterable<Block> decode(Iterable<Product> stored) {
+  static Iterable<InstanceBlock> decode(Iterable<Product> stored) {
     return () -> Iterators.map(stored.iterator(), StoredBlocks::decode);
   }
 
-  private static Block decode(Product tuple) {
+  private static InstanceBlock decode(Product tuple) {
     long[] header = (long[]) tuple.productElement(0);
-    return new Block(
+    return new InstanceBlock(
         header[0],
         (int) header[1],
         (int) header[2],

@@ -18,7 +18,7 @@ final class Terms {
   private final double[] upper;
 
   Terms(
-      Slice slice,
+      ParameterShard slice,
       @Nullable IntToDoubleFunction l1,
       @Nullable IntToDoubleFunction l2,
       @Nullable IntToDoubleFunction lower,
@@ -45,7 +45,7 @@ final class Terms {
     }
   }
 
-  private static double[] tabulate(Slice slice, @Nullable IntToDoubleFunction function) {
+  private static double[] tabulate(ParameterShard slice, @Nullable IntToDoubleFunction function) {
     if (function == null) {
       return new double[0];
     }

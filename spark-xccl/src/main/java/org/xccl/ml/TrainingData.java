@@ -15,7 +15,7 @@ import org.xccl.ReduceOp;
  */
 record TrainingData(
     Communicator comm,
-    Iterable<Block> blocks,
+    Iterable<InstanceBlock> blocks,
     long ownRows,
     int features,
     long storedValues,
@@ -25,12 +25,12 @@ record TrainingData(
     double maxLabel) {
 
   /** A collective. Every rank throws if there are no rows, or if their sizes differ. */
-  static TrainingData of(Communicator comm, Iterable<Block> blocks, Input input) {
+  static TrainingData of(Communicator comm, Iterable<InstanceBlock> blocks, InputColumns input) {
     long ownRows = 0;
     double[] sums = new double[4];
     double[] maxima = new double[3];
     Arrays.fill(maxima, Double.NEGATIVE_INFINITY);
-    for (Block block : blocks) {
+    for (InstanceBlock block : blocks) {
       ownRows += block.rows;
       sums[3] += block.values.length;
       maxima[0] = Math.max(maxima[0], block.features);
@@ -49,10 +49,10 @@ record TrainingData(
     comm.allReduce(sums, ReduceOp.SUM);
     comm.allReduce(maxima, ReduceOp.MAX);
     if (maxima[0] < 0) {
-      throw new BadInput("The training data is empty: it has no rows.");
+      throw new InvalidInputException("The training data is empty: it has no rows.");
     }
     if (maxima[0] != -maxima[1]) {
-      throw new BadInput(
+      throw new InvalidInputException(
           "Feature vectors must all have the same size, but the column \"%s\" has sizes %s and %s."
               .formatted(input.features(), (int) -maxima[1], (int) maxima[0]));
     }
@@ -75,7 +75,7 @@ record TrainingData(
     return Arrays.stream(weights, 0, comm.rank()).sum();
   }
 
-  TrainingData withBlocks(Iterable<Block> others) {
+  TrainingData withBlocks(Iterable<InstanceBlock> others) {
     return new TrainingData(
         comm,
         others,
@@ -90,7 +90,7 @@ record TrainingData(
 
   void checkHasWeight() {
     if (weightedRows == 0) {
-      throw new BadInput("Every row has weight 0, so there is nothing to fit.");
+      throw new InvalidInputException("Every row has weight 0, so there is nothing to fit.");
     }
   }
 
@@ -98,7 +98,7 @@ record TrainingData(
   int classes(int declared) {
     checkHasWeight();
     if (declared > 0 && maxLabel >= declared) {
-      throw new BadInput(
+      throw new InvalidInputException(
           "The label column's metadata declares %s classes, but it holds the label %s."
               .formatted(declared, (int) maxLabel));
     }
@@ -108,7 +108,7 @@ record TrainingData(
   /** A collective: the weight of each class. */
   double[] classWeights(int classes) {
     double[] weights = new double[classes];
-    for (Block block : blocks) {
+    for (InstanceBlock block : blocks) {
       for (int row = 0; row < block.rows; row++) {
         if (block.weight(row) > 0) {
           weights[(int) block.label(row)] += block.weight(row);

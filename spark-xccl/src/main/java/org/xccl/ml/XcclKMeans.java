@@ -8,8 +8,8 @@ import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
 import org.xccl.job.Progress;
-import org.xccl.ml.internals.Models;
-import org.xccl.ml.internals.Summaries;
+import org.xccl.ml.shim.Models;
+import org.xccl.ml.shim.Summaries;
 
 /**
  * {@link KMeans}, fitted inside one barrier stage. It takes the same params and returns the same
@@ -45,15 +45,15 @@ public final class XcclKMeans extends KMeans implements XcclParams {
     int rounds = getInitMode().equals("random") ? 0 : getInitSteps();
     KMeansAlgorithm algorithm =
         new KMeansAlgorithm(
-            new Seeding(getK(), rounds, getSeed(), cosine),
+            new KMeansParallelInit(getK(), rounds, getSeed(), cosine),
             getMaxIter(),
             getTol(),
             !getSolver().equals("row"));
     KMeansAlgorithm.State last =
-        Fitting.of(this, listener)
+        FitRunner.of(this, listener)
             .run(
                 data,
-                Input.of(this).withUnitLength(cosine),
+                InputColumns.of(this).withUnitLength(cosine),
                 KMeansAlgorithm.State.class,
                 algorithm);
     KMeansModel model =

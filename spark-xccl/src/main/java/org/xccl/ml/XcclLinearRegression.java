@@ -8,8 +8,8 @@ import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
 import org.xccl.job.Progress;
-import org.xccl.ml.internals.Models;
-import org.xccl.ml.internals.Summaries;
+import org.xccl.ml.shim.Models;
+import org.xccl.ml.shim.Summaries;
 
 /**
  * {@link LinearRegression}, fitted inside one barrier stage. It takes the same params and returns
@@ -42,8 +42,8 @@ public final class XcclLinearRegression extends LinearRegression implements Xccl
         new RegressionAlgorithm(
             LinearSolver.of(this), getSolver(), getLoss().equals("huber"), getEpsilon());
     RegressionResult.Measured measured =
-        Fitting.of(this, listener)
-            .run(data, Input.of(this), RegressionResult.Measured.class, algorithm);
+        FitRunner.of(this, listener)
+            .run(data, InputColumns.of(this), RegressionResult.Measured.class, algorithm);
     RegressionResult result = measured.result();
     LinearSolution solution = measured.solution();
     LinearRegressionModel model =

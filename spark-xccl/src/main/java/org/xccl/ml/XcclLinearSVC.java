@@ -8,9 +8,9 @@ import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
 import org.xccl.job.Progress;
-import org.xccl.ml.internals.Labels;
-import org.xccl.ml.internals.Models;
-import org.xccl.ml.internals.Summaries;
+import org.xccl.ml.shim.Labels;
+import org.xccl.ml.shim.Models;
+import org.xccl.ml.shim.Summaries;
 
 /**
  * {@link LinearSVC}, fitted inside one barrier stage. It takes the same params and returns the same
@@ -42,15 +42,15 @@ public final class XcclLinearSVC extends LinearSVC implements XcclParams {
     int declared = Labels.declaredClasses(data.schema().apply(getLabelCol()));
     var hinge = LinearFit.algorithm(LinearSolver.of(this), Losses::hinge, 1);
     LinearSolution solution =
-        Fitting.of(this, listener)
+        FitRunner.of(this, listener)
             .run(
                 data,
-                Input.of(this).withClasses(2),
+                InputColumns.of(this).withClasses(2),
                 LinearSolution.class,
                 (rows, journal) -> {
                   int classes = rows.classes(declared);
                   if (classes != 2) {
-                    throw new BadInput(
+                    throw new InvalidInputException(
                         "LinearSVC only supports binary classification, but the number of classes"
                             + " is "
                             + classes

@@ -11,9 +11,9 @@ import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
 import org.xccl.job.Progress;
-import org.xccl.ml.internals.Labels;
-import org.xccl.ml.internals.Models;
-import org.xccl.ml.internals.Summaries;
+import org.xccl.ml.shim.Labels;
+import org.xccl.ml.shim.Models;
+import org.xccl.ml.shim.Summaries;
 
 /**
  * {@link LogisticRegression}, fitted inside one barrier stage. It takes the same params and returns
@@ -52,10 +52,10 @@ public final class XcclLogisticRegression extends LogisticRegression implements 
             LogisticBounds.of(this),
             initial);
     LogisticAlgorithm.Result result =
-        Fitting.of(this, listener)
+        FitRunner.of(this, listener)
             .run(
                 data,
-                Input.of(this).withClasses(Integer.MAX_VALUE),
+                InputColumns.of(this).withClasses(Integer.MAX_VALUE),
                 LogisticAlgorithm.Result.class,
                 algorithm);
 

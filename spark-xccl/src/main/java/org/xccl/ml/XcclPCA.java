@@ -10,7 +10,7 @@ import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
 import org.xccl.job.Progress;
-import org.xccl.ml.internals.Models;
+import org.xccl.ml.shim.Models;
 
 /**
  * {@link PCA}, fitted inside one barrier stage. It takes the same params and returns the same model
@@ -41,8 +41,12 @@ public final class XcclPCA extends PCA implements XcclParams {
   public PCAModel fit(Dataset<?> data) {
     transformSchema(data.schema());
     Eigenpairs pairs =
-        Fitting.of(this, listener)
-            .run(data, Input.of(getInputCol(), "", ""), Eigenpairs.class, new PcaAlgorithm(getK()));
+        FitRunner.of(this, listener)
+            .run(
+                data,
+                InputColumns.of(getInputCol(), "", ""),
+                Eigenpairs.class,
+                new PcaAlgorithm(getK()));
     DenseMatrix components =
         new DenseMatrix(pairs.vectors().length / getK(), getK(), pairs.vectors());
     PCAModel model = Models.pca(uid(), components, new DenseVector(pairs.values()));

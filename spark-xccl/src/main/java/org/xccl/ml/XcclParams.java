@@ -4,7 +4,7 @@ import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.ParamValidators;
 import org.apache.spark.ml.param.Params;
-import org.xccl.ml.internals.StringParams;
+import org.xccl.ml.shim.StringParams;
 
 /**
  * The params that the estimators here add to the stock ones. Unless they are set, the {@code

@@ -4,7 +4,7 @@
  * org.xccl.ml.LinearFit} and {@link org.xccl.ml.Lbfgs} offer the same path for your own loss.
  *
  * <p>It imports Spark, {@code org.xccl.job} and the core's public API. Spark's internals are
- * reached only through {@code org.xccl.ml.internals}.
+ * reached only through {@code org.xccl.ml.shim}.
  */
 @NullMarked
 package org.xccl.ml;

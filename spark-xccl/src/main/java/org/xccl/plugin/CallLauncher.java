@@ -2,8 +2,8 @@ package org.xccl.plugin;
 
 import java.util.BitSet;
 import java.util.List;
-import org.xccl.spi.Agreement;
 import org.xccl.spi.Call;
+import org.xccl.spi.CallMatch;
 import org.xccl.spi.Operation;
 import org.xccl.spi.Transfer;
 
@@ -13,17 +13,17 @@ final class CallLauncher {
   private static final int MOST_RANKS_AT_ONCE = 8;
 
   private final int ranks;
-  private final Agreement agreement;
+  private final CallMatch callMatch;
   private final NativeComm comm;
-  private final Backlog backlog;
+  private final StreamTracker tracker;
   private final CallWindow window;
 
   CallLauncher(
-      int ranks, Agreement agreement, NativeComm comm, Backlog backlog, CallWindow window) {
+      int ranks, CallMatch callMatch, NativeComm comm, StreamTracker tracker, CallWindow window) {
     this.ranks = ranks;
-    this.agreement = agreement;
+    this.callMatch = callMatch;
     this.comm = comm;
-    this.backlog = backlog;
+    this.tracker = tracker;
     this.window = window;
   }
 
@@ -42,7 +42,7 @@ final class CallLauncher {
     }
     BitSet routes = new BitSet();
     for (Transfer transfer : transfers) {
-      int route = Invocation.routeOf(transfer);
+      int route = TableCall.routeOf(transfer);
       if (ranks > MOST_RANKS_AT_ONCE || !isConnected(transfer) || routes.get(route)) {
         return true;
       }
@@ -52,7 +52,7 @@ final class CallLauncher {
   }
 
   private boolean isConnected(Transfer transfer) {
-    return transfer.count() == 0 || comm.hasUsed(Invocation.routeOf(transfer));
+    return transfer.count() == 0 || comm.hasUsed(TableCall.routeOf(transfer));
   }
 
   /** {@code deferred} says that the caller will not wait for the stream. */
@@ -61,26 +61,26 @@ final class CallLauncher {
       launchSteps(call.transfers(), stream, deferred);
       return;
     }
-    List<Invocation> calls = Invocation.of(call, comm.handle(), stream);
+    List<TableCall> calls = TableCall.of(call, comm.handle(), stream);
     if (deferred && comm.mayBlockToConnect(calls)) {
-      agreement.await(); // this wait can be given up cleanly, unlike a half-made connection
+      callMatch.await(); // this wait can be given up cleanly, unlike a half-made connection
     }
     queue(calls, stream, deferred);
   }
 
   private void launchSteps(List<Transfer> transfers, long stream, boolean deferred) {
-    List<Integer> step = agreement.nextStep(this::isConnected);
+    List<Integer> step = callMatch.nextStep(this::isConnected);
     while (!step.isEmpty()) {
       List<Transfer> chosen = step.stream().map(transfers::get).toList();
-      queue(Invocation.of(chosen, comm.handle(), stream), stream, deferred);
-      step = agreement.nextStep(this::isConnected);
+      queue(TableCall.of(chosen, comm.handle(), stream), stream, deferred);
+      step = callMatch.nextStep(this::isConnected);
     }
   }
 
-  private void queue(List<Invocation> calls, long stream, boolean deferred) {
+  private void queue(List<TableCall> calls, long stream, boolean deferred) {
     comm.queue(calls);
     if (deferred) {
-      backlog.add(stream);
+      tracker.add(stream);
       window.add(stream);
     }
   }

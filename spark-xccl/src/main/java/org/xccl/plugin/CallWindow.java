@@ -14,17 +14,17 @@ final class CallWindow {
 
   private final Device device;
   private final NativeComm comm;
-  private final Backlog backlog;
+  private final StreamTracker tracker;
 
   /** An event after each of the last batches of calls, oldest first. */
   private final Deque<Long> events = new ArrayDeque<>();
 
   private long calls;
 
-  CallWindow(Device device, NativeComm comm, Backlog backlog) {
+  CallWindow(Device device, NativeComm comm, StreamTracker tracker) {
     this.device = device;
     this.comm = comm;
-    this.backlog = backlog;
+    this.tracker = tracker;
   }
 
   /** Counts a call that has been put on a stream, and waits if the window is then full. */
@@ -34,21 +34,21 @@ final class CallWindow {
     }
     if (!device.hasEvents()) {
       if (calls % (CALLS_PER_EVENT * MOST_EVENTS) == 0) {
-        comm.awaitUntil(() -> !backlog.isBusy());
+        comm.awaitUntil(() -> !tracker.isBusy());
       }
       return;
     }
     if (events.size() < MOST_EVENTS) {
-      events.add(device.create(Entry.CREATE_EVENT));
+      events.add(device.create(TableFunction.CREATE_EVENT));
     } else {
       long oldest = events.element();
-      comm.awaitUntil(() -> device.ask(Entry.QUERY_EVENT, oldest));
+      comm.awaitUntil(() -> device.ask(TableFunction.QUERY_EVENT, oldest));
       events.add(events.remove());
     }
-    device.call(Entry.RECORD_EVENT, stream, events.getLast());
+    device.call(TableFunction.RECORD_EVENT, stream, events.getLast());
   }
 
   void close() {
-    events.forEach(event -> device.call(Entry.DESTROY_EVENT, event));
+    events.forEach(event -> device.call(TableFunction.DESTROY_EVENT, event));
   }
 }

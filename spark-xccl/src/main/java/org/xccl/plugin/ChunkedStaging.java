@@ -25,11 +25,11 @@ final class ChunkedStaging {
   }
 
   /** Each chunk's collective runs in place, in the chunk's own device memory. */
-  static void run(Call call, Pipeline pipeline, int rank, int size, long comm, long stream) {
+  static void run(Call call, StagingPipeline pipeline, int rank, int size, long comm, long stream) {
     int sendParts = call.operation() == Operation.REDUCE_SCATTER ? size : 1;
     int recvParts = call.operation() == Operation.ALL_GATHER ? size : 1;
     int parts = Math.max(sendParts, recvParts);
-    long step = Pipeline.CHUNK_BYTES / parts & -64;
+    long step = StagingPipeline.CHUNK_BYTES / parts & -64;
     pipeline.run(
         (call.bytes() + step - 1) / step,
         stream,
@@ -61,7 +61,7 @@ final class ChunkedStaging {
                       chunk.space(sendAt, sendParts * bytes),
                       chunk.space(recvAt, recvParts * bytes),
                       bytes / call.type().bytes());
-          chunk.work(Invocation.of(piece, comm, stream));
+          chunk.work(TableCall.of(piece, comm, stream));
         });
   }
 }

@@ -5,7 +5,7 @@ final class CommHandle {
   private final Plugin plugin;
 
   /** A plugin may use this memory for as long as the communicator lives. */
-  private final Cell slot = new Cell(Long.BYTES);
+  private final NativeBuffer slot = new NativeBuffer(Long.BYTES);
 
   private volatile long value;
   private volatile boolean joining;
@@ -17,15 +17,16 @@ final class CommHandle {
 
   /** Calls the plugin's init, which may block. */
   void init(int size, byte[] id, int rank) {
-    try (Cell rootId = Cell.ofRootId(id)) {
+    try (NativeBuffer rootId = NativeBuffer.ofRootId(id)) {
       joining = true;
       int status =
-          plugin.status(Entry.XCCL_COMM_INIT_RANK, size, rootId.address(), rank, slot.address());
+          plugin.status(
+              TableFunction.XCCL_COMM_INIT_RANK, size, rootId.address(), rank, slot.address());
       value = peek();
       // An init that can be cancelled may fail and leave a communicator for an abort to release.
       needsRelease = status <= Plugin.WARNING || (value != 0 && plugin.allowsInlineCalls());
       joining = false;
-      plugin.check(Entry.XCCL_COMM_INIT_RANK, status);
+      plugin.check(TableFunction.XCCL_COMM_INIT_RANK, status);
     }
   }
 

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
-import org.xccl.mesh.Waits;
+import org.xccl.common.Uninterruptibles;
 
 /**
  * Frees device memory and streams once no queued call can be using them. A free waits for all of
@@ -17,7 +17,7 @@ final class DeferredFrees {
   private static final Duration FREE_TIME = Duration.ofSeconds(1);
 
   private final Device device;
-  private final Worker worker;
+  private final BlockingCallThread worker;
   private final BooleanSupplier unused;
   private final List<Runnable> waiting = new ArrayList<>();
   private Future<?> last = CompletableFuture.completedFuture(null);
@@ -29,7 +29,7 @@ final class DeferredFrees {
   private boolean closed;
 
   /** {@code unused} tells whether all the calls that were left on streams have ended well. */
-  DeferredFrees(Device device, Worker worker, BooleanSupplier unused) {
+  DeferredFrees(Device device, BlockingCallThread worker, BooleanSupplier unused) {
     this.device = device;
     this.worker = worker;
     this.unused = unused;
@@ -49,7 +49,7 @@ final class DeferredFrees {
       started = last;
       patience = FREE_TIME.minusNanos(System.nanoTime() - busySince);
     }
-    Waits.until(started::isDone, patience);
+    Uninterruptibles.until(started::isDone, patience);
   }
 
   /** Does not wait. */

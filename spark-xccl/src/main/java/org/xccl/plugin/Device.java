@@ -19,60 +19,61 @@ final class Device {
   /**
    * The {@code C_Device}. The garbage collector frees it, since a late release may still use it.
    */
-  private final Cell handle = new Cell(Integer.BYTES);
+  private final NativeBuffer handle = new NativeBuffer(Integer.BYTES);
 
   Device(Plugin plugin, int index, Watchdog watchdog) {
     this.watchdog = watchdog;
     this.plugin = plugin;
     this.index = index;
     handle.bytes().putInt(0, index);
-    plugin.callIfPresent(Entry.INIT_DEVICE, handle.address());
+    plugin.callIfPresent(TableFunction.INIT_DEVICE, handle.address());
   }
 
   OptionalInt index() {
-    return plugin.has(Entry.SET_DEVICE) || hasMemory()
+    return plugin.has(TableFunction.SET_DEVICE) || hasMemory()
         ? OptionalInt.of(index)
         : OptionalInt.empty();
   }
 
   boolean hasMemory() {
-    return plugin.has(Entry.DEVICE_MEMORY_ALLOCATE);
+    return plugin.has(TableFunction.DEVICE_MEMORY_ALLOCATE);
   }
 
   boolean hasStreams() {
-    return plugin.has(Entry.QUERY_STREAM) || plugin.has(Entry.SYNCHRONIZE_STREAM);
+    return plugin.has(TableFunction.QUERY_STREAM) || plugin.has(TableFunction.SYNCHRONIZE_STREAM);
   }
 
   boolean hasEvents() {
-    return plugin.has(Entry.CREATE_EVENT)
-        && plugin.has(Entry.RECORD_EVENT)
-        && plugin.has(Entry.QUERY_EVENT);
+    return plugin.has(TableFunction.CREATE_EVENT)
+        && plugin.has(TableFunction.RECORD_EVENT)
+        && plugin.has(TableFunction.QUERY_EVENT);
   }
 
   /** Other code on this thread may have changed the current device, so every call starts here. */
   void makeCurrent() {
-    plugin.callIfPresent(Entry.SET_DEVICE, handle.address());
+    plugin.callIfPresent(TableFunction.SET_DEVICE, handle.address());
   }
 
   /** Memory that the collectives can use, with unspecified contents. */
   Allocation allocate(long bytes) {
     return hasMemory()
-        ? allocate(Entry.DEVICE_MEMORY_ALLOCATE, Entry.DEVICE_MEMORY_DEALLOCATE, bytes)
+        ? allocate(
+            TableFunction.DEVICE_MEMORY_ALLOCATE, TableFunction.DEVICE_MEMORY_DEALLOCATE, bytes)
         : Allocation.offHeap(bytes);
   }
 
   /** Host memory that the device can copy to and from. */
   Allocation allocatePinned(long bytes) {
-    return plugin.has(Entry.HOST_MEMORY_ALLOCATE)
-        ? allocate(Entry.HOST_MEMORY_ALLOCATE, Entry.HOST_MEMORY_DEALLOCATE, bytes)
+    return plugin.has(TableFunction.HOST_MEMORY_ALLOCATE)
+        ? allocate(TableFunction.HOST_MEMORY_ALLOCATE, TableFunction.HOST_MEMORY_DEALLOCATE, bytes)
         : Allocation.offHeap(bytes);
   }
 
-  private Allocation allocate(Entry allocate, Entry free, long bytes) {
+  private Allocation allocate(TableFunction allocate, TableFunction free, long bytes) {
     long size = Math.max(bytes, 1);
     long address = plugin.fetch(allocate, out -> new long[] {handle.address(), out, size});
     Memory memory =
-        allocate == Entry.DEVICE_MEMORY_ALLOCATE
+        allocate == TableFunction.DEVICE_MEMORY_ALLOCATE
             ? Memory.ofDevice(address, bytes)
             : Memory.ofAddress(address, bytes);
     return Allocation.of(memory, () -> plugin.callIfPresent(free, handle.address(), address, size));
@@ -88,10 +89,12 @@ final class Device {
     if (!hasMemory()) {
       Memory.copy(onHost(from), 0, onHost(to), 0, from.bytes());
     } else if (from.bytes() > 0) {
-      Entry entry =
+      TableFunction entry =
           !from.isDevice()
-              ? Entry.ASYNC_MEMORY_COPY_H2D
-              : to.isDevice() ? Entry.ASYNC_MEMORY_COPY_D2D : Entry.ASYNC_MEMORY_COPY_D2H;
+              ? TableFunction.ASYNC_MEMORY_COPY_H2D
+              : to.isDevice()
+                  ? TableFunction.ASYNC_MEMORY_COPY_D2D
+                  : TableFunction.ASYNC_MEMORY_COPY_D2H;
       queue(entry, handle.address(), stream, to.address(), from.address(), from.bytes());
     }
   }
@@ -101,24 +104,26 @@ final class Device {
   }
 
   long newStream() {
-    return plugin.has(Entry.CREATE_STREAM) ? create(Entry.CREATE_STREAM) : NO_STREAM;
+    return plugin.has(TableFunction.CREATE_STREAM)
+        ? create(TableFunction.CREATE_STREAM)
+        : NO_STREAM;
   }
 
-  long create(Entry entry) {
+  long create(TableFunction entry) {
     return plugin.fetch(entry, out -> new long[] {handle.address(), out});
   }
 
   /** Calls an entry that takes this device and a stream or an event. */
-  void call(Entry entry, long target) {
+  void call(TableFunction entry, long target) {
     plugin.callIfPresent(entry, handle.address(), target);
   }
 
-  void call(Entry entry, long stream, long event) {
+  void call(TableFunction entry, long stream, long event) {
     queue(entry, handle.address(), stream, event);
   }
 
   /** Calls an entry that adds to a stream, and so blocks if that is full. */
-  private void queue(Entry entry, long... arguments) {
+  private void queue(TableFunction entry, long... arguments) {
     watchdog.run(() -> plugin.call(entry, arguments));
   }
 
@@ -136,11 +141,11 @@ final class Device {
     }
   }
 
-  boolean ask(Entry entry, long target) {
+  boolean ask(TableFunction entry, long target) {
     return plugin.ask(entry, handle.address(), target);
   }
 
   void close() {
-    plugin.callIfPresent(Entry.DEINIT_DEVICE, handle.address());
+    plugin.callIfPresent(TableFunction.DEINIT_DEVICE, handle.address());
   }
 }

@@ -18,13 +18,13 @@ final class DeviceChoice {
   /** Returns the device's index in this process. Every rank calls it at once. */
   static int make(Plugin plugin, Mesh mesh, CommunicatorOptions options) {
     OptionalLong count =
-        plugin.has(Entry.GET_DEVICE_COUNT)
-            ? OptionalLong.of(plugin.fetch(Entry.GET_DEVICE_COUNT, out -> new long[] {out}))
+        plugin.has(TableFunction.GET_DEVICE_COUNT)
+            ? OptionalLong.of(plugin.fetch(TableFunction.GET_DEVICE_COUNT, out -> new long[] {out}))
             : OptionalLong.empty();
     List<String> uuids =
-        plugin.has(Entry.GET_DEVICE_UUID)
+        plugin.has(TableFunction.GET_DEVICE_UUID)
             ? IntStream.range(0, (int) count.orElse(0))
-                .mapToObj(index -> textOf(plugin, Entry.GET_DEVICE_UUID, index))
+                .mapToObj(index -> textOf(plugin, TableFunction.GET_DEVICE_UUID, index))
                 .toList()
             : List.of();
     String wanted =
@@ -51,9 +51,9 @@ final class DeviceChoice {
             + " with spark.task.resource.gpu.amount=1.");
     refuseSharing(
         mesh,
-        mesh.cards().get(mesh.rank()).host(),
-        plugin.has(Entry.GET_DEVICE_CONFLICT)
-            ? textOf(plugin, Entry.GET_DEVICE_CONFLICT, index)
+        mesh.peerInfos().get(mesh.rank()).host(),
+        plugin.has(TableFunction.GET_DEVICE_CONFLICT)
+            ? textOf(plugin, TableFunction.GET_DEVICE_CONFLICT, index)
             : "",
         "a part of %s.");
     return index;
@@ -71,8 +71,8 @@ final class DeviceChoice {
     return matches.length == 1 ? matches[0] : -1;
   }
 
-  private static String textOf(Plugin plugin, Entry entry, int index) {
-    try (Cell device = new Cell(Integer.BYTES)) {
+  private static String textOf(Plugin plugin, TableFunction entry, int index) {
+    try (NativeBuffer device = new NativeBuffer(Integer.BYTES)) {
       device.bytes().putInt(0, index);
       return plugin.fetchText(entry, device.address());
     }

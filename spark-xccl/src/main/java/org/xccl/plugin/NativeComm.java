@@ -27,14 +27,12 @@ final class NativeComm {
   private final Device device;
   private final Mesh mesh;
   private final Watch watch;
-  private final Worker worker;
+  private final BlockingCallThread worker;
   private final Watchdog watchdog;
   private final CommHandle handle;
   private final Teardown teardown;
 
-  /**
-   * The {@link Invocation#route}s that have been used. A library connects each on its first use.
-   */
+  /** The {@link TableCall#route}s that have been used. A library connects each on its first use. */
   private final BitSet usedRoutes = new BitSet();
 
   /** Whether calls on used routes run on the caller's thread. */
@@ -43,7 +41,8 @@ final class NativeComm {
   /** Whether the plugin has been given a call that is not known to be on its stream. */
   private boolean launching;
 
-  NativeComm(Plugin plugin, Device device, Mesh mesh, Worker worker, Watchdog watchdog) {
+  NativeComm(
+      Plugin plugin, Device device, Mesh mesh, BlockingCallThread worker, Watchdog watchdog) {
     this.plugin = plugin;
     this.device = device;
     this.mesh = mesh;
@@ -61,16 +60,16 @@ final class NativeComm {
    */
   void join(int idBytes) {
     watchdog.start(teardown::abort);
-    try (Cell made = Cell.ofRootId(new byte[idBytes])) {
+    try (NativeBuffer made = NativeBuffer.ofRootId(new byte[idBytes])) {
       if (mesh.rank() != 0) {
         join("");
         return;
       }
-      plugin.call(Entry.XCCL_GET_UNIQUE_ID, made.address());
+      plugin.call(TableFunction.XCCL_GET_UNIQUE_ID, made.address());
       try {
         join(HexFormat.of().formatHex(made.rootId()));
       } finally {
-        plugin.callIfPresent(Entry.XCCL_RELEASE_UNIQUE_ID, made.address());
+        plugin.callIfPresent(TableFunction.XCCL_RELEASE_UNIQUE_ID, made.address());
       }
     }
   }
@@ -89,7 +88,7 @@ final class NativeComm {
     return usedRoutes.get(route);
   }
 
-  boolean mayBlockToConnect(List<Invocation> calls) {
+  boolean mayBlockToConnect(List<TableCall> calls) {
     for (int i = 0; i < calls.size(); i++) {
       if (!hasUsed(calls.get(i).route())) {
         return !plugin.isNonblocking();
@@ -101,9 +100,10 @@ final class NativeComm {
   /**
    * Makes the calls, as one group if there are several, and returns once they are on their stream.
    */
-  void queue(List<Invocation> calls) {
+  void queue(List<TableCall> calls) {
     if (calls.size() > 1
-        && !(plugin.has(Entry.XCCL_GROUP_START) && plugin.has(Entry.XCCL_GROUP_END))) {
+        && !(plugin.has(TableFunction.XCCL_GROUP_START)
+            && plugin.has(TableFunction.XCCL_GROUP_END))) {
       calls.forEach(call -> queue(List.of(call)));
     } else if (!calls.isEmpty()) {
       boolean connects = mayBlockToConnect(calls);
@@ -116,25 +116,26 @@ final class NativeComm {
       // NCCL's settings can make it finish calls in the background. Version 2.26 then works on the
       // calling thread's storage, so that thread must serve this communicator alone.
       inline &= status != Plugin.WARNING || plugin.isNonblocking();
-      if (status == Plugin.WARNING || !plugin.has(Entry.XCCL_COMM_INTERRUPT)) {
+      if (status == Plugin.WARNING || !plugin.has(TableFunction.XCCL_COMM_INTERRUPT)) {
         awaitQueued();
       }
       launching = false;
     }
   }
 
-  private int invoke(List<Invocation> calls) {
+  private int invoke(List<TableCall> calls) {
     if (calls.size() == 1) {
       return plugin.call(calls.get(0).entry(), calls.get(0).arguments());
     }
-    plugin.call(Entry.XCCL_GROUP_START);
+    plugin.call(TableFunction.XCCL_GROUP_START);
     try {
       calls.forEach(call -> plugin.call(call.entry(), call.arguments()));
     } catch (RuntimeException e) {
-      plugin.status(Entry.XCCL_GROUP_END); // or this thread's next calls would join the group
+      plugin.status(
+          TableFunction.XCCL_GROUP_END); // or this thread's next calls would join the group
       throw e;
     }
-    return plugin.call(Entry.XCCL_GROUP_END);
+    return plugin.call(TableFunction.XCCL_GROUP_END);
   }
 
   /** Whatever is put on the stream before this returns could overtake the call. */
@@ -149,17 +150,17 @@ final class NativeComm {
   boolean isInProgress() {
     return watchdog.run(
             () ->
-                plugin.has(Entry.XCCL_COMM_ASYNC_ERROR)
-                    ? plugin.call(Entry.XCCL_COMM_ASYNC_ERROR, handle.get())
+                plugin.has(TableFunction.XCCL_COMM_ASYNC_ERROR)
+                    ? plugin.call(TableFunction.XCCL_COMM_ASYNC_ERROR, handle.get())
                     : Plugin.SUCCESS)
         == Plugin.WARNING;
   }
 
   void await(long stream) {
-    if (plugin.has(Entry.QUERY_STREAM)) {
-      awaitUntil(() -> device.ask(Entry.QUERY_STREAM, stream));
-    } else if (plugin.has(Entry.SYNCHRONIZE_STREAM)) {
-      worker.run(() -> device.call(Entry.SYNCHRONIZE_STREAM, stream));
+    if (plugin.has(TableFunction.QUERY_STREAM)) {
+      awaitUntil(() -> device.ask(TableFunction.QUERY_STREAM, stream));
+    } else if (plugin.has(TableFunction.SYNCHRONIZE_STREAM)) {
+      worker.run(() -> device.call(TableFunction.SYNCHRONIZE_STREAM, stream));
       isInProgress();
     }
   }

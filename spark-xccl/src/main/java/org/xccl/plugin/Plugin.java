@@ -28,14 +28,14 @@ final class Plugin {
   private final boolean nonblocking;
 
   /** The shim's number for each entry, by its ordinal, or -1. */
-  private final int[] numbers = new int[Entry.values().length];
+  private final int[] numbers = new int[TableFunction.values().length];
 
   private Plugin(String name, long table) {
     this.name = name;
     this.table = table;
     nonblocking = (Shim.flags(table) & NONBLOCKING) != 0;
-    for (Entry entry : Entry.values()) {
-      try (Cell field = Cell.of(entry.field())) {
+    for (TableFunction entry : TableFunction.values()) {
+      try (NativeBuffer field = NativeBuffer.of(entry.field())) {
         numbers[entry.ordinal()] = Shim.find(table, field.address());
       }
     }
@@ -43,7 +43,7 @@ final class Plugin {
 
   static Plugin open(String name, Path file) {
     Shim.load();
-    try (Cell path = Cell.of(file.toString())) {
+    try (NativeBuffer path = NativeBuffer.of(file.toString())) {
       return new Plugin(name, Shim.open(path.address()));
     } catch (IOException e) {
       throw new XcclException("Cannot load the backend " + name + ": " + e.getMessage() + ".", e);
@@ -61,21 +61,21 @@ final class Plugin {
 
   /** Whether a thread that is in one of its entries can always be brought back. */
   boolean allowsInlineCalls() {
-    return isNonblocking() || has(Entry.XCCL_COMM_INTERRUPT);
+    return isNonblocking() || has(TableFunction.XCCL_COMM_INTERRUPT);
   }
 
-  boolean has(Entry entry) {
+  boolean has(TableFunction entry) {
     return numbers[entry.ordinal()] >= 0;
   }
 
-  void require(Entry entry) {
+  void require(TableFunction entry) {
     if (!has(entry)) {
       throw new XcclUnsupportedException(
           "The backend " + name + " has no " + entry.field() + ", which this call needs.", null);
     }
   }
 
-  int status(Entry entry, long... arguments) {
+  int status(TableFunction entry, long... arguments) {
     require(entry);
     return Shim.invoke(
         table,
@@ -95,20 +95,20 @@ final class Plugin {
   }
 
   /** Gives {@link #SUCCESS} or {@link #WARNING}, and throws on any other status. */
-  int call(Entry entry, long... arguments) {
+  int call(TableFunction entry, long... arguments) {
     int status = status(entry, arguments);
     check(entry, status);
     return status;
   }
 
-  void callIfPresent(Entry entry, long... arguments) {
+  void callIfPresent(TableFunction entry, long... arguments) {
     if (has(entry)) {
       call(entry, arguments);
     }
   }
 
   /** Calls an entry for which {@code C_FAILED} means no. */
-  boolean ask(Entry entry, long... arguments) {
+  boolean ask(TableFunction entry, long... arguments) {
     int status = status(entry, arguments);
     if (status != FAILED) {
       check(entry, status);
@@ -117,30 +117,30 @@ final class Plugin {
   }
 
   /** Calls an entry that stores a pointer or size; {@code arguments} is given where to store it. */
-  long fetch(Entry entry, LongFunction<long[]> arguments) {
-    try (Cell result = new Cell(Long.BYTES)) {
+  long fetch(TableFunction entry, LongFunction<long[]> arguments) {
+    try (NativeBuffer result = new NativeBuffer(Long.BYTES)) {
       call(entry, arguments.apply(result.address()));
       return result.bytes().getLong(0);
     }
   }
 
   /** Calls an entry that ends in a text buffer and its size. */
-  String fetchText(Entry entry, long... leading) {
-    try (Cell text = new Cell(TEXT_BYTES)) {
+  String fetchText(TableFunction entry, long... leading) {
+    try (NativeBuffer text = new NativeBuffer(TEXT_BYTES)) {
       int status =
           status(
               entry,
               LongStream.concat(Arrays.stream(leading), LongStream.of(text.address(), TEXT_BYTES))
                   .toArray());
-      if (entry != Entry.XCCL_GET_LAST_ERROR) {
+      if (entry != TableFunction.XCCL_GET_LAST_ERROR) {
         check(entry, status);
       }
       return text.text();
     }
   }
 
-  void check(Entry entry, int status) {
-    if (status == PEER_LOST || (status == FAILED && entry == Entry.XCCL_COMM_ASYNC_ERROR)) {
+  void check(TableFunction entry, int status) {
+    if (status == PEER_LOST || (status == FAILED && entry == TableFunction.XCCL_COMM_ASYNC_ERROR)) {
       throw new XcclPeerLostException(explain(entry, status), null);
     }
     if (status != SUCCESS && status != WARNING) {
@@ -149,8 +149,9 @@ final class Plugin {
   }
 
   /** Must run on the thread that made the call, which is where the error's text is kept. */
-  private String explain(Entry entry, int status) {
-    String text = has(Entry.XCCL_GET_LAST_ERROR) ? fetchText(Entry.XCCL_GET_LAST_ERROR) : "";
+  private String explain(TableFunction entry, int status) {
+    String text =
+        has(TableFunction.XCCL_GET_LAST_ERROR) ? fetchText(TableFunction.XCCL_GET_LAST_ERROR) : "";
     String code =
         0 <= status && status < STATUSES.size()
             ? STATUSES.get(status)

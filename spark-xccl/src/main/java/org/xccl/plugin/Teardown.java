@@ -6,10 +6,10 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import org.xccl.mesh.Daemons;
+import org.xccl.common.DaemonThreads;
+import org.xccl.common.Uninterruptibles;
 import org.xccl.mesh.Lifeline;
 import org.xccl.mesh.Mesh;
-import org.xccl.mesh.Waits;
 
 /**
  * Ends a plugin's communicator, by abort or by destroy. Either may hang, so both run on threads
@@ -33,7 +33,7 @@ final class Teardown {
   private final Plugin plugin;
   private final Device device;
   private final Mesh mesh;
-  private final Worker worker;
+  private final BlockingCallThread worker;
   private final Watchdog watchdog;
   private final CommHandle handle;
   private final AtomicBoolean ended = new AtomicBoolean();
@@ -43,7 +43,7 @@ final class Teardown {
       Plugin plugin,
       Device device,
       Mesh mesh,
-      Worker worker,
+      BlockingCallThread worker,
       Watchdog watchdog,
       CommHandle handle) {
     this.plugin = plugin;
@@ -59,23 +59,24 @@ final class Teardown {
     if (aborter == null) {
       watchdog.abandon();
       worker.abandon();
-      aborter = Daemons.start("abort", this::runAbort);
+      aborter = DaemonThreads.start("abort", this::runAbort);
     }
   }
 
   private void runAbort() {
     BooleanSupplier returned = () -> !worker.isRunning() && !watchdog.isInside();
-    if (!Waits.until(returned, ENTERING_TIME)
-        && plugin.has(Entry.XCCL_COMM_INTERRUPT)
+    if (!Uninterruptibles.until(returned, ENTERING_TIME)
+        && plugin.has(TableFunction.XCCL_COMM_INTERRUPT)
         && handle.peek() != 0) {
       long comm = handle.peek();
       Thread interrupter =
-          Daemons.start(
+          DaemonThreads.start(
               "interrupt",
-              () -> device.cleanUp(() -> plugin.call(Entry.XCCL_COMM_INTERRUPT, comm)));
-      Waits.until(() -> returned.getAsBoolean() && !interrupter.isAlive(), INTERRUPT_TIME);
+              () -> device.cleanUp(() -> plugin.call(TableFunction.XCCL_COMM_INTERRUPT, comm)));
+      Uninterruptibles.until(
+          () -> returned.getAsBoolean() && !interrupter.isAlive(), INTERRUPT_TIME);
     }
-    if (plugin.has(Entry.XCCL_COMM_ABORT)) {
+    if (plugin.has(TableFunction.XCCL_COMM_ABORT)) {
       end(true);
     }
   }
@@ -83,10 +84,10 @@ final class Teardown {
   /** Does nothing while an init is still running, since that would free what the init uses. */
   private void end(boolean aborts) {
     if (handle.needsRelease() && !ended.getAndSet(true)) {
-      Entry entry =
-          aborts && plugin.has(Entry.XCCL_COMM_ABORT)
-              ? Entry.XCCL_COMM_ABORT
-              : Entry.XCCL_DESTROY_COMM;
+      TableFunction entry =
+          aborts && plugin.has(TableFunction.XCCL_COMM_ABORT)
+              ? TableFunction.XCCL_COMM_ABORT
+              : TableFunction.XCCL_DESTROY_COMM;
       device.cleanUp(() -> plugin.callIfPresent(entry, handle.get()));
     }
   }
@@ -103,14 +104,16 @@ final class Teardown {
     watchdog.stop();
     Thread aborting = aborter;
     BooleanSupplier mayDestroy = aborting == null ? leave() : () -> false;
-    boolean freesFirst = aborting == null || (plugin.has(Entry.XCCL_COMM_ABORT) && !mayStillLaunch);
+    boolean freesFirst =
+        aborting == null || (plugin.has(TableFunction.XCCL_COMM_ABORT) && !mayStillLaunch);
     Future<?> done =
         worker.submit(
             () -> {
               if (freesFirst) {
                 device.cleanUp(freeMemory);
               }
-              Waits.until(() -> aborting == null || !aborting.isAlive(), Waits.FOREVER);
+              Uninterruptibles.until(
+                  () -> aborting == null || !aborting.isAlive(), Uninterruptibles.FOREVER);
               end(!mayDestroy.getAsBoolean());
               if (!freesFirst) {
                 device.cleanUp(freeMemory);
@@ -122,11 +125,11 @@ final class Teardown {
     if (aborting == null) {
       // That rank may be the next that this thread closes.
       if (!mesh.lifeline().hasOpenRankInProcess()) {
-        Waits.until(done::isDone, DESTROY_TIME);
+        Uninterruptibles.until(done::isDone, DESTROY_TIME);
       }
       return;
     }
-    Waits.until(
+    Uninterruptibles.until(
         () -> done.isDone() || (!aborting.isAlive() && worker.isRunning() && !ended.get()),
         ABORT_TIME);
     if (!done.isDone()) {

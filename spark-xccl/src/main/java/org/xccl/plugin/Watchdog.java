@@ -5,7 +5,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 import org.xccl.XcclException;
-import org.xccl.mesh.Daemons;
+import org.xccl.common.DaemonThreads;
 import org.xccl.mesh.Watch;
 
 /**
@@ -41,7 +41,7 @@ final class Watchdog {
 
   /** {@code abort} must not block. */
   void start(Runnable abort) {
-    Daemons.start("watchdog", () -> run(abort));
+    DaemonThreads.start("watchdog", () -> run(abort));
   }
 
   /**

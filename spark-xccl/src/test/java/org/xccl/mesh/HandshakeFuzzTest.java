@@ -13,17 +13,18 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
 class HandshakeFuzzTest {
-  private static final Hello HELLO = new Hello(Hello.Lane.DATA, 3, 5);
+  private static final ConnectionHeader HELLO =
+      new ConnectionHeader(ConnectionHeader.Channel.DATA, 3, 5);
   private static final int MESSAGES = 3;
 
   private final SplittableRandom random = new SplittableRandom(Fuzz.SEED);
-  private final Secret secret = Ticket.newSecret(false);
+  private final Secret secret = BootstrapAddress.newSecret(false);
 
   /** One end, and how its handshake came out. Anything but an IOException fails the test. */
   private final class End {
     final FakeWire wire = new FakeWire(random);
     final Handshake handshake;
-    @Nullable Hello proven;
+    @Nullable ConnectionHeader proven;
     boolean refused;
 
     End(Function<FakeWire, Handshake> role) {
@@ -83,7 +84,7 @@ class HandshakeFuzzTest {
 
   @Test
   void aDialerWithAnotherSecretIsRefusedAndGetsNoProof() {
-    Meeting meeting = meet(Ticket.newSecret(false), -1, UnaryOperator.identity());
+    Meeting meeting = meet(BootstrapAddress.newSecret(false), -1, UnaryOperator.identity());
     assertThat(meeting.listener.refused).isTrue();
     assertThat(meeting.messages.get(2)).isEmpty();
   }

@@ -14,18 +14,18 @@ import org.junit.jupiter.api.Test;
 /** Anything but an IOException here would end the thread that serves every caller of a port. */
 class TlsChannelFuzzTest {
   private final SplittableRandom random = new SplittableRandom(Fuzz.SEED);
-  private final Secret secret = Ticket.newSecret(true);
+  private final Secret secret = BootstrapAddress.newSecret(true);
 
   @Test
   void aDamagedClientHelloEndsTheChannelAndYieldsNoData() throws IOException {
     try (ServerSocketChannel server =
         ServerSocketChannel.open()
             .bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))) {
-      byte[] hello = clientHello(server);
+      byte[] connectionHeader = clientHello(server);
       for (int round = 0; round < 1000; round++) {
         try (SocketChannel caller = SocketChannel.open(server.getLocalAddress());
             SocketChannel accepted = server.accept()) {
-          caller.write(ByteBuffer.wrap(Fuzz.damage(random, hello)));
+          caller.write(ByteBuffer.wrap(Fuzz.damage(random, connectionHeader)));
           caller.shutdownOutput();
           accepted.configureBlocking(false);
           assertThat(readUntilEnd(new TlsChannel(accepted, secret.tls(), false))).isZero();

@@ -1,0 +1,55 @@
+package org.xccl.core.match;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.xccl.mesh.Mesh;
+
+/**
+ * Who compares a collective's header with whom. When a rank has finished its rounds, a chain of
+ * equal headers leads to it from every other rank, whatever call each of them is in.
+ *
+ * <p>Within a host, each round passes the header to up to eight ranks. Across hosts, a leader hears
+ * from its own ranks, takes log₂ rounds with the other leaders, and then answers its ranks.
+ */
+final class DisseminationSchedule {
+  private static final int LOCAL_RADIX = 9;
+
+  /** Posts to some ranks, then waits for some. */
+  record Round(List<Integer> to, List<Integer> from) {}
+
+  private DisseminationSchedule() {}
+
+  static List<Round> of(Mesh mesh) {
+    List<Integer> island = mesh.island();
+    if (mesh.islands().size() == 1) {
+      return spread(island, mesh.rank(), LOCAL_RADIX);
+    }
+    List<Integer> leader = island.subList(0, 1);
+    if (mesh.rank() != island.get(0)) {
+      return List.of(new Round(leader, leader));
+    }
+    List<Integer> followers = island.subList(1, island.size());
+    List<Round> rounds = new ArrayList<>();
+    rounds.add(new Round(List.of(), followers));
+    rounds.addAll(
+        spread(mesh.islands().stream().map(ranks -> ranks.get(0)).toList(), mesh.rank(), 2));
+    rounds.add(new Round(followers, List.of()));
+    return rounds;
+  }
+
+  /** The dissemination pattern: after round k, a rank has heard of the radix^k before it. */
+  private static List<Round> spread(List<Integer> ranks, int rank, int radix) {
+    int me = ranks.indexOf(rank);
+    int size = ranks.size();
+    List<Round> rounds = new ArrayList<>();
+    for (int stride = 1; stride < size; stride *= radix) {
+      Round round = new Round(new ArrayList<>(), new ArrayList<>());
+      for (int distance = stride; distance < Math.min(size, stride * radix); distance += stride) {
+        round.to.add(ranks.get((me + distance) % size));
+        round.from.add(ranks.get((me - distance + size) % size));
+      }
+      rounds.add(round);
+    }
+    return rounds;
+  }
+}

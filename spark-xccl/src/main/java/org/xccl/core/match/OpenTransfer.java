@@ -1,0 +1,72 @@
+package org.xccl.core.match;
+
+import org.xccl.spi.Transfer;
+
+/**
+ * A send or receive that is being matched with its peer's. It is settled once both ranks have
+ * committed to it, which a header that is not an offer does at once.
+ */
+final class OpenTransfer {
+  private final int index;
+  private final Transfer transfer;
+  private final PeerChannel with;
+  private final CallSignature header;
+  private boolean committed;
+  private boolean answered;
+  private boolean peerCommitted;
+
+  /** {@code index} is its place in its call. */
+  OpenTransfer(int index, Transfer transfer, PeerChannel with, CallSignature header) {
+    this.index = index;
+    this.transfer = transfer;
+    this.with = with;
+    this.header = header;
+    committed = !header.isOffer();
+  }
+
+  int index() {
+    return index;
+  }
+
+  Transfer transfer() {
+    return transfer;
+  }
+
+  PeerChannel with() {
+    return with;
+  }
+
+  CallSignature header() {
+    return header;
+  }
+
+  boolean hasSameRoute(OpenTransfer other) {
+    return transfer.peer() == other.transfer.peer() && transfer.sends() == other.transfer.sends();
+  }
+
+  /** Commits this rank, and gives the header that tells the peer. */
+  CallSignature commit() {
+    committed = true;
+    return CallSignature.commit(transfer.sends());
+  }
+
+  boolean isCommitted() {
+    return committed;
+  }
+
+  void answeredBy(CallSignature answer) {
+    answered = true;
+    peerCommitted = !answer.isOffer();
+  }
+
+  /** Whether the peer has at least offered the matching transfer. */
+  boolean isAnswered() {
+    return answered;
+  }
+
+  /** Takes the peer's commit if it has arrived, and returns whether the peer has committed. */
+  boolean pollPeerCommitted() {
+    peerCommitted = peerCommitted || (answered && with.takeCommitTo(transfer.sends()));
+    return peerCommitted;
+  }
+}

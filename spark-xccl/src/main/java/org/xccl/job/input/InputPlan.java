@@ -1,0 +1,42 @@
+package org.xccl.job.input;
+
+import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import scala.reflect.ClassTag;
+
+/**
+ * What the tasks of one attempt are told of its input.
+ *
+ * @param cacheTag the tag of the RDD that the user cached, from which Spark picks a serializer
+ * @param decoder for the blocks of the user's cache, if they are not rows
+ * @param spareRdd an unused id, under which ranks may store blocks of their own
+ * @param earlierSplitIds each rank's splits in the checkpoint to restore, or empty
+ */
+public record InputPlan<T>(
+    List<StoredPartition> partitions,
+    ClassTag<?> cacheTag,
+    InputSource.@Nullable Decoder<T> decoder,
+    int spareRdd,
+    Sharing sharing,
+    List<List<Integer>> earlierSplitIds)
+    implements Serializable {
+  /** How far to go for shares of equal size. */
+  public enum Sharing {
+    /** For a single pass, which costs less than moving rows would. */
+    WHERE_THEY_LIE,
+    WHOLE_PARTITIONS,
+    EVEN
+  }
+
+  /** Assigns the partitions to tasks that run in these executors. */
+  public PartitionAssignment assign(List<String> executors) {
+    List<InputSplit> splits =
+        sharing == Sharing.EVEN
+            ? InputSplit.forEvenShares(partitions, executors.size())
+            : InputSplit.whole(partitions);
+    return earlierSplitIds.isEmpty()
+        ? PartitionAssignment.of(splits, executors, sharing != Sharing.WHERE_THEY_LIE)
+        : PartitionAssignment.repeating(earlierSplitIds, splits, executors);
+  }
+}

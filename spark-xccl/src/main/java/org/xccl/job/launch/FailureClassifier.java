@@ -1,0 +1,153 @@
+package org.xccl.job.launch;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.spark.ExecutorLostFailure;
+import org.apache.spark.SparkContext;
+import org.apache.spark.TaskFailedReason;
+import org.apache.spark.api.java.JavaFutureAction;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.scheduler.BarrierJobSlotsNumberCheckFailed;
+import org.jspecify.annotations.Nullable;
+import org.xccl.common.Durations;
+import org.xccl.common.Uninterruptibles;
+import org.xccl.job.config.ConfigEntry;
+import org.xccl.job.event.TaskEvent;
+import org.xccl.job.retry.AttemptFailedException;
+import org.xccl.job.retry.Retry;
+import org.xccl.job.shim.Scheduler;
+import org.xccl.job.shim.SchedulerEvents;
+
+/** On the driver: finds the first cause of an attempt's failure, and whether a retry could help. */
+final class FailureClassifier {
+  /** How long to wait for the rank that caused an abort, once another has reported that abort. */
+  private static final long CAUSE_NANOS = 300_000_000;
+
+  /** How long an executor gets to exit after a fatal error. */
+  private static final Duration EXIT_TIME = Duration.ofSeconds(30);
+
+  private final SparkContext context;
+  private final JavaFutureAction<?> job;
+  private final SchedulerEvents scheduler;
+  private final List<TaskEvent.RankAssigned> ranked = new ArrayList<>();
+
+  /** The first failure of a rank that only saw the communicator being aborted. */
+  private TaskEvent.@Nullable Failed secondary;
+
+  private long secondarySince;
+
+  FailureClassifier(SparkContext context, JavaFutureAction<?> job, SchedulerEvents scheduler) {
+    this.context = context;
+    this.job = job;
+    this.scheduler = scheduler;
+  }
+
+  /** Notes where a rank runs, to name it if its executor is lost. */
+  void add(TaskEvent.RankAssigned task) {
+    ranked.add(task);
+  }
+
+  /** Throws the failure at once, unless its cause lies with another rank. */
+  void add(TaskEvent.Failed failed) {
+    if (!failed.secondary()) {
+      awaitExit(failed.dyingExecutor());
+      throw failed.toException();
+    } else if (secondary == null) {
+      secondary = failed;
+      secondarySince = System.nanoTime();
+    }
+  }
+
+  /** Throws a secondary failure whose cause has not been reported in time. */
+  void throwIfNoCauseCame() {
+    if (secondary != null && System.nanoTime() - secondarySince > CAUSE_NANOS) {
+      throw secondary.toException();
+    }
+  }
+
+  /** The next job must not start on an executor that is about to exit. */
+  private void awaitExit(String executor) {
+    if (!executor.isEmpty() && !context.isLocal()) {
+      Uninterruptibles.until(
+          () -> context.isStopped() || !Scheduler.executors(context).contains(executor), EXIT_TIME);
+    }
+  }
+
+  /** For when Spark failed the stage before any rank gave a cause of its own. */
+  AttemptFailedException ofFailedStage(Throwable sparks, boolean beforeAnyFunction) {
+    Retry afterLoss = beforeAnyFunction ? Retry.FREE : Retry.COUNTED;
+    Optional<TaskFailedReason> failure = scheduler.firstFailure();
+    if (failure.orElse(null) instanceof ExecutorLostFailure loss) {
+      return new AttemptFailedException(
+          "Lost " + ranksIn(loss.execId()) + ": " + loss.toErrorString(), sparks, afterLoss);
+    }
+    if (secondary != null && failure.isPresent()) {
+      return secondary.toException();
+    }
+    boolean lost =
+        failure.filter(SchedulerEvents::isLoss).isPresent()
+            || sparks instanceof BarrierJobSlotsNumberCheckFailed;
+    return new AttemptFailedException(
+        "Spark ended the job: " + sparks.getMessage(), sparks, lost ? afterLoss : Retry.NEVER);
+  }
+
+  private String ranksIn(String executorId) {
+    String ranks =
+        ranked.stream()
+            .filter(task -> task.executor().equals(executorId))
+            .map(TaskEvent.RankAssigned::name)
+            .collect(Collectors.joining(" and "));
+    if (!ranks.isEmpty()) {
+      return ranks;
+    }
+    String executor = "executor " + executorId;
+    return places().entrySet().stream()
+            .filter(place -> place.getValue().startsWith(executor + ","))
+            .map(place -> "task " + place.getKey() + " (" + place.getValue() + ")")
+            .findFirst()
+            .orElse(executor)
+        + " before it had a rank";
+  }
+
+  private Map<Integer, String> places() {
+    var info =
+        JavaSparkContext.fromSparkContext(context).statusTracker().getJobInfo(job.jobIds().get(0));
+    return info == null ? Map.of() : Scheduler.placesOf(context, info.stageIds()[0]);
+  }
+
+  AttemptFailedException ofStartTimeout(int tasks, Set<Integer> arrived, Duration startTimeout) {
+    Map<Integer, String> places = places();
+    String within =
+        " within " + ConfigEntry.START_TIMEOUT.key() + " (" + Durations.spell(startTimeout) + ")";
+    if (places.isEmpty() && arrived.isEmpty()) {
+      int[] others = JavaSparkContext.fromSparkContext(context).statusTracker().getActiveJobIds();
+      return new AttemptFailedException(
+          "The job did not get "
+              + tasks
+              + " free task slots at once"
+              + within
+              + ". Other jobs are using them (Spark jobs "
+              + Arrays.stream(others)
+                  .filter(id -> !job.jobIds().contains(id))
+                  .sorted()
+                  .boxed()
+                  .toList()
+              + "). Pause those, or ask for fewer ranks.");
+    }
+    String late =
+        IntStream.range(0, tasks)
+            .filter(task -> !arrived.contains(task))
+            .mapToObj(
+                task -> "task " + task + " (" + places.getOrDefault(task, "executor unknown") + ")")
+            .collect(Collectors.joining(", "));
+    return new AttemptFailedException(
+        "The tasks did not meet" + within + ". Never reached the rendezvous: " + late + ".");
+  }
+}

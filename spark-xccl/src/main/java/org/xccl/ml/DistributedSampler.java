@@ -1,0 +1,100 @@
+package org.xccl.ml;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.SplittableRandom;
+import org.apache.spark.ml.linalg.Vector;
+import org.xccl.ReduceOp;
+
+/**
+ * Draws rows from all ranks in one pass. A row's ticket depends only on the seed and on its place
+ * in its partition, so the draw does not depend on which rank holds it. Every rank gets the same
+ * rows.
+ */
+final class DistributedSampler {
+  private record Entry(double ticket, Vector row) implements Serializable {}
+
+  private static final Comparator<Entry> BY_TICKET = Comparator.comparingDouble(Entry::ticket);
+
+  private final TrainingData data;
+  private final long seed;
+
+  /** The rows that can still win, the worst first. */
+  private final PriorityQueue<Entry> entries = new PriorityQueue<>(BY_TICKET.reversed());
+
+  /** Serves one draw. */
+  DistributedSampler(TrainingData data, long seed) {
+    this.data = data;
+    this.seed = seed;
+  }
+
+  /** A collective: up to {@code count} rows, each as likely as it is heavy. */
+  List<Vector> byWeight(int count) {
+    for (InstanceBlock block : data.blocks()) {
+      for (int row = 0; row < block.rows; row++) {
+        if (weight(block, row) == 0) {
+          continue;
+        }
+        // The lowest of exponential variates is a weighted draw (Efraimidis and Spirakis, 2006).
+        double ticket = -Math.log(1 - ticket(block, row)) / weight(block, row);
+        if (entries.size() < count || ticket < entries.element().ticket) {
+          entries.add(new Entry(ticket, block.vector(row)));
+        }
+        if (entries.size() > count) {
+          entries.remove();
+        }
+      }
+    }
+    return winners(count);
+  }
+
+  /**
+   * A collective: about {@code expected} rows, each as likely as its weighted squared distance from
+   * the nearest centre is large. The sum of those only grows, so a row that has lost stays lost.
+   */
+  List<Vector> byDistance(NearestCandidate nearest, List<Vector> centres, double expected) {
+    double[] total = {0};
+    nearest.forEach(
+        centres,
+        (block, row, centre, distance) -> {
+          double cost = weight(block, row) * distance;
+          total[0] += cost;
+          double ticket = ticket(block, row) / cost;
+          if (ticket < expected / total[0]) {
+            dropFrom(expected / total[0]);
+            entries.add(new Entry(ticket, block.vector(row)));
+          }
+        });
+    data.comm().allReduce(total, ReduceOp.SUM);
+    dropFrom(expected / total[0]);
+    return winners(Integer.MAX_VALUE);
+  }
+
+  private void dropFrom(double ticket) {
+    while (!entries.isEmpty() && entries.element().ticket >= ticket) {
+      entries.remove();
+    }
+  }
+
+  /** If no row has weight, all count alike. */
+  private double weight(InstanceBlock block, int row) {
+    return data.weightedRows() == 0 ? 1 : block.weight(row);
+  }
+
+  private double ticket(InstanceBlock block, int row) {
+    return new SplittableRandom(seed + block.firstId + row).nextDouble();
+  }
+
+  private List<Vector> winners(int most) {
+    List<Entry> all = new ArrayList<>();
+    for (byte[] bytes :
+        data.comm().allGather(JavaSerialization.write(entries.toArray(Entry[]::new)))) {
+      all.addAll(Arrays.asList(JavaSerialization.read(bytes, Entry[].class)));
+    }
+    return all.stream().sorted(BY_TICKET).limit(most).map(Entry::row).toList();
+  }
+}

@@ -1,0 +1,115 @@
+package org.xccl.ml;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.ml.param.shared.HasAggregationDepth;
+import org.apache.spark.ml.param.shared.HasMaxBlockSizeInMB;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.storage.StorageLevel;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.xccl.job.Progress;
+import org.xccl.job.SparkXccl;
+import org.xccl.job.XcclJob;
+import org.xccl.job.XcclJobException;
+import org.xccl.job.shim.Blocks;
+import org.xccl.job.shim.ScalaBridge;
+import scala.Product;
+
+/**
+ * On the driver: the path of every fit. It packs the rows, runs an algorithm on all ranks, and
+ * brings back rank 0's result.
+ *
+ * @param name for the log
+ * @param storage for the packed rows, in place of memory that spills to disk
+ */
+record FitRunner(
+    String name,
+    @Nullable Integer ranks,
+    @Nullable String backend,
+    @Nullable StorageLevel storage,
+    @Nullable Consumer<Progress> listener) {
+  /** Users configure their logs by this name. */
+  private static final Logger LOG = LoggerFactory.getLogger("org.xccl.ml.Fitting");
+
+  /** A param that only later releases of Spark have. */
+  private static final String STORAGE_LEVEL = "intermediateStorageLevel";
+
+  /** What every rank runs. Only rank 0's result counts. */
+  interface Algorithm<R extends Serializable> extends Serializable {
+    R fit(TrainingData data, Journal journal);
+  }
+
+  private record Outcome(Serializable result, List<String> warnings) implements Serializable {}
+
+  static FitRunner of(XcclParams params, @Nullable Consumer<Progress> listener) {
+    if (params instanceof HasAggregationDepth tree && params.isSet(tree.aggregationDepth())) {
+      LOG.warn("{}: aggregationDepth has no effect, since ranks use no tree.", params.uid());
+    }
+    if (params instanceof HasMaxBlockSizeInMB sized
+        && sized.getMaxBlockSizeInMB() * (1 << 20) > BlockBuilder.MAX_BYTES) {
+      LOG.warn(
+          "{}: blocks are kept to 1 MB, below maxBlockSizeInMB, since they then stay in cache.",
+          params.uid());
+    }
+    boolean stores = params.hasParam(STORAGE_LEVEL) && params.isSet(params.getParam(STORAGE_LEVEL));
+    return new FitRunner(
+        params.uid(),
+        params.isDefined(params.ranks()) ? params.getRanks() : null,
+        params.isDefined(params.backend()) ? params.getBackend() : null,
+        stores
+            ? StorageLevel.fromString((String) params.getOrDefault(params.getParam(STORAGE_LEVEL)))
+            : null,
+        listener);
+  }
+
+  <R extends Serializable> R run(
+      Dataset<?> data, InputColumns input, Class<R> type, Algorithm<R> algorithm) {
+    JavaRDD<Product> blocks = ScalaBridge.mapPartitions(input.pack(data), StoredBlocks::encode);
+    XcclJob<Product> job =
+        SparkXccl.over(blocks, data.sparkSession())
+            .evenShares()
+            .copyRows(false)
+            .onProgress(this::show);
+    job = ranks == null ? job : job.ranks(ranks);
+    job = backend == null ? job : job.backend(backend);
+    boolean reportsAll = listener != null;
+    if (storage != null) {
+      blocks.persist(storage);
+    }
+    try {
+      byte[] result =
+          job.runResumable(
+              (comm, own, savepoint) -> {
+                Journal journal = new Journal(comm, savepoint, reportsAll);
+                R fitted =
+                    algorithm.fit(TrainingData.of(comm, StoredBlocks.decode(own), input), journal);
+                return comm.rank() == 0
+                    ? JavaSerialization.write(new Outcome(fitted, journal.warnings()))
+                    : new byte[0];
+              });
+      Outcome outcome = JavaSerialization.read(result, Outcome.class);
+      outcome.warnings.forEach(warning -> LOG.warn("{}: {}", name, warning));
+      return type.cast(outcome.result);
+    } catch (XcclJobException e) {
+      InvalidInputException bad = ExceptionUtils.throwableOfType(e, InvalidInputException.class);
+      throw bad == null ? e : new IllegalArgumentException(bad.getMessage(), e);
+    } finally {
+      if (storage != null) {
+        Blocks.unpersist(blocks);
+      }
+    }
+  }
+
+  private void show(Progress progress) {
+    LOG.info(
+        "{}: iteration {}, loss {}", name, progress.step(), progress.metrics().get(Journal.LOSS));
+    if (listener != null) {
+      listener.accept(progress);
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package org.xccl.ml;
+
+import static org.apache.spark.sql.functions.col;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.ml.param.shared.HasFeaturesCol;
+import org.apache.spark.ml.param.shared.HasLabelCol;
+import org.apache.spark.ml.param.shared.HasMaxBlockSizeInMB;
+import org.apache.spark.ml.param.shared.HasWeightCol;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.types.DataTypes;
+import org.xccl.ml.shim.RowCursor;
+
+/**
+ * Which columns a fit reads, and what they may hold.
+ *
+ * @param label empty if there is none
+ * @param weight empty if there is none
+ * @param classes a label must be a whole number from 0 to below this; 0 allows any finite number
+ * @param unitLength whether to scale each row to length 1
+ */
+record InputColumns(
+    String features, String label, String weight, int classes, boolean unitLength, int blockBytes)
+    implements Serializable {
+
+  static InputColumns of(String features, String label, String weight) {
+    return new InputColumns(features, label, weight, 0, false, BlockBuilder.MAX_BYTES);
+  }
+
+  static <P extends HasFeaturesCol & HasWeightCol & HasMaxBlockSizeInMB> InputColumns of(P params) {
+    double megabytes = params.getMaxBlockSizeInMB();
+    return new InputColumns(
+        params.getFeaturesCol(),
+        params instanceof HasLabelCol labelled ? labelled.getLabelCol() : "",
+        params.isDefined(params.weightCol()) ? params.getWeightCol() : "",
+        0,
+        false,
+        megabytes == 0
+            ? BlockBuilder.MAX_BYTES
+            : (int) Math.min(BlockBuilder.MAX_BYTES, megabytes * (1 << 20)));
+  }
+
+  InputColumns withClasses(int limit) {
+    return new InputColumns(features, label, weight, limit, unitLength, blockBytes);
+  }
+
+  InputColumns withUnitLength(boolean scaled) {
+    return new InputColumns(features, label, weight, classes, scaled, blockBytes);
+  }
+
+  /**
+   * The rows as blocks. Computing them throws {@link InvalidInputException} at the first bad row.
+   */
+  JavaRDD<InstanceBlock> pack(Dataset<?> data) {
+    List<Column> columns = new ArrayList<>(List.of(column(data, features)));
+    for (String name : List.of(label, weight)) {
+      if (!name.isEmpty()) {
+        columns.add(column(data, name).cast(DataTypes.DoubleType));
+      }
+    }
+    return RowCursor.read(
+        data.select(columns.toArray(Column[]::new)),
+        (partition, rows) -> new BlockIterator(this, partition, rows));
+  }
+
+  /** A column's own name may hold dots, which would be taken for a path into a struct. */
+  static Column column(Dataset<?> data, String name) {
+    boolean own = Arrays.asList(data.columns()).contains(name);
+    return col(own ? "`" + name.replace("`", "``") + "`" : name);
+  }
+}
