@@ -63,6 +63,7 @@ final class RefilledRowsTest {
     long value;
   }
 
+  @SuppressWarnings("ArrayRecordComponent") // the array is what is refilled
   record AroundAnArray(double[] values) implements Serializable {}
 
   record Immutable(long value, String text) {}
