@@ -15,7 +15,8 @@ import org.xccl.job.result.VectorAggregator;
 
 /**
  * Collectives over Spark data. Each call runs one barrier stage, whose tasks are the ranks of a
- * communicator. Any RDD or Dataset will do: its partitions are dealt to the ranks with no shuffle.
+ * communicator. Any RDD or Dataset will do: its partitions are assigned to the ranks where they
+ * lie.
  *
  * <p>A job that fails on the cluster throws {@link XcclJobException}, with the first cause.
  */

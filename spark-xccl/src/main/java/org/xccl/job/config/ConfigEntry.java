@@ -53,7 +53,8 @@ public record ConfigEntry<V>(
       limit(
           "timeout",
           CommunicatorOptions.defaults().timeout(),
-          "The longest that one collective may take, waiting for slower ranks included.");
+          "The longest that one collective may take, waiting for slower ranks included. It also"
+              + " limits how long a rank may be silent while finished ranks wait for it.");
   public static final ConfigEntry<Duration> START_TIMEOUT =
       limit(
           "startTimeout",

@@ -33,7 +33,7 @@ public record RankMetrics(
     return new Recorder(this, driver);
   }
 
-  /** In a task: hears each call, and passes the figures on. */
+  /** In a task: adds up each call's figures, and sends them to the driver. */
   public static final class Recorder implements CallListener {
     /** Perfetto cannot show many more, and a fast loop would flood the driver. */
     private static final int MOST_SPANS = 100_000;
@@ -63,7 +63,9 @@ public record RankMetrics(
     @Override
     public void called(String method, long size, long start, long took, long waited) {
       if (calls++ == 0) {
-        origin = start + took; // all ranks leave the start together, which aligns their clocks
+        // The first call is the lease's opening barrier. Ranks leave it together, so it aligns
+        // their clocks.
+        origin = start + took;
         return;
       }
       bytes += size;

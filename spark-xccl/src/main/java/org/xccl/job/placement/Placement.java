@@ -72,7 +72,8 @@ public record Placement(
             ? config.profile()
             : profileFor(context, cluster, config, onGpus ? gpus : 0);
     if (profile != null) {
-      var unused = context.emptyRDD(ScalaBridge.anyTag()).withResources(profile); // registers it
+      // Spark can count the slots of a profile only once an RDD has used it.
+      var unused = context.emptyRDD(ScalaBridge.anyTag()).withResources(profile);
     }
     IntUnaryOperator capacity =
         each ->
@@ -108,8 +109,9 @@ public record Placement(
   }
 
   /**
-   * In local mode tasks get no resources. Spark 3.5 counts a task's whole GPU as one of the default
-   * fractions, and so gives an executor's tasks all the same one.
+   * The GPUs to hand out ourselves, in the two cases where Spark does not give each task its own.
+   * In local mode tasks get no resources. And when tasks share GPUs by default, Spark 3.5 treats a
+   * request for a whole GPU as one more fraction, so all of an executor's tasks get the same one.
    */
   private static Map<String, List<String>> gpuPools(SparkContext context, List<String> localGpus) {
     if (context.isLocal()) {

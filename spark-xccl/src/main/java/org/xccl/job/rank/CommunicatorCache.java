@@ -13,14 +13,14 @@ import org.xccl.XcclException;
 import org.xccl.common.DaemonThreads;
 
 /**
- * In an executor: the communicators that it keeps between jobs. Taking one makes it the task's
- * alone.
+ * In an executor: the communicators that it keeps between jobs. A task that takes one removes it
+ * from the cache, so no other task can use it.
  */
 public final class CommunicatorCache {
   private static final long SWEEP_NANOS = 200_000_000;
 
   /**
-   * What a job needs a communicator to be. It holds all that is fixed when one is joined.
+   * All that is fixed when a communicator is joined. A job can reuse only one with an equal key.
    *
    * @param device empty on the CPU
    */
@@ -28,9 +28,9 @@ public final class CommunicatorCache {
       String application, String backend, int ranks, String device, TransportOptions transport) {}
 
   /**
-   * A rank's end of a communicator.
+   * One rank of a communicator.
    *
-   * @param name the same for all the ends of one
+   * @param name the same for all ranks of that communicator
    */
   record Entry(Key key, String name, ReusableCommunicator comm) {}
 
@@ -59,12 +59,15 @@ public final class CommunicatorCache {
       IDLE.add(0, new Idle(cached, System.nanoTime(), keepAlive));
       if (!sweeping) {
         sweeping = true;
-        DaemonThreads.start("shelf", CommunicatorCache::sweep);
+        DaemonThreads.start("communicator-cache", CommunicatorCache::sweep);
       }
     }
   }
 
-  /** Closing one end is enough: the other executors then find theirs unclean. */
+  /**
+   * Closes the matching communicators. Other executors notice that a rank has left, and close
+   * theirs.
+   */
   public static void release(Predicate<Key> which) {
     close(idle -> which.test(idle.cached.key));
   }

@@ -18,11 +18,13 @@ import org.xccl.job.event.TaskEvent;
 import org.xccl.job.retry.AttemptFailedException;
 
 /**
- * Takes one task from its start to a communicator: the one that its executor has kept, if every
- * task holds an end of that, and otherwise a new one.
+ * Takes one task from its start to a communicator: the cached one if every task has found a rank of
+ * it in its executor, and otherwise a new one.
  */
 final class CommunicatorJoiner {
-  /** The driver's deadline knows who is missing, so a task's own comes this much later. */
+  /**
+   * A task's deadline is this much later than the driver's, whose error can name the missing tasks.
+   */
   private static final Duration DRIVER_FIRST = Duration.ofSeconds(5);
 
   private final JoinSpec spec;
@@ -39,7 +41,7 @@ final class CommunicatorJoiner {
     this.task = task;
   }
 
-  /** Swaps seats in one {@code allGather}, so that every task reaches the same decisions. */
+  /** Exchanges every task's {@link TaskInfo}, so that all of them reach the same decisions. */
   List<TaskInfo> meet(DriverClient driver) throws IOException {
     cached = CommunicatorCache.take(factory.keysFor()::contains).orElse(null);
     TaskInfo own = cached == null ? infoForNewCommunicator() : TaskInfo.own().withCached(cached);
@@ -55,8 +57,8 @@ final class CommunicatorJoiner {
       cached.comm().close();
       cached = null;
     }
-    // An unused id holds a port and a thread until it expires, so a task that hoped to reuse has
-    // made none.
+    // An unused id holds a port and a thread until it expires, so task 0 made
+    // none if it had a cached communicator. Then a second exchange is needed.
     UniqueId id =
         (taskInfos.get(0).uniqueId().isEmpty() ? exchange(infoForNewCommunicator()) : taskInfos)
             .get(0)
@@ -100,7 +102,9 @@ final class CommunicatorJoiner {
     }
   }
 
-  /** Gives up the ports and memory of idle communicators, and takes a seat for a new one. */
+  /**
+   * Frees the ports and memory of idle communicators on this task's devices. Task 0 makes the id.
+   */
   private TaskInfo infoForNewCommunicator() throws IOException {
     List<String> devices = factory.keysFor().stream().map(CommunicatorCache.Key::device).toList();
     CommunicatorCache.release(key -> devices.contains(key.device()));

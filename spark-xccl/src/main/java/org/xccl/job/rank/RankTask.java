@@ -129,9 +129,10 @@ record RankTask<T>(
   }
 
   /**
-   * Fits an assignment to the ranks of a kept communicator. Ranks follow the order of the rows,
-   * which makes sums repeatable. That is given up to spare a device's slow start, unless a
-   * checkpoint needs it.
+   * Fits an assignment to the rank numbers of a cached communicator, or returns nothing if a new
+   * one must be joined. Ranks are normally numbered in the order of their rows, which makes sums
+   * repeatable. Joining on a device is slow, so there the cached numbers are kept anyway, unless a
+   * checkpoint fixes each rank's rows.
    */
   private Optional<PartitionAssignment> inCachedOrder(
       PartitionAssignment assignment, List<Integer> order, List<TaskInfo> taskInfos) {

@@ -12,7 +12,7 @@ import org.xccl.job.shim.Scheduler;
 /**
  * One task, as the others see it at the rendezvous.
  *
- * @param cachedName the name of the communicator that it has kept an end of, or empty
+ * @param cachedName the name of the communicator that it took from its executor's cache, or empty
  * @param cachedRank its rank in that one
  * @param uniqueId for a new communicator, from the first task; otherwise empty
  */
@@ -27,7 +27,7 @@ public record TaskInfo(
     return new TaskInfo(words[0], words[1], words[2], Integer.parseInt(words[3]), words[4]);
   }
 
-  /** For each rank, the task that holds it, if together they hold one whole communicator. */
+  /** If all the tasks took the same communicator from their caches: each rank's task in it. */
   static Optional<List<Integer>> cachedOrder(List<TaskInfo> taskInfos) {
     String name = taskInfos.get(0).cachedName;
     return name.isEmpty()

@@ -85,7 +85,9 @@ public final class AllReduceJob {
   private static byte[] combine(RankContext<?> rank, ReduceOp op, PartialAggregate partial) {
     Communicator comm = rank.comm();
     double[] values = partial.values();
-    // For each rank: its length plus one, the partition that set it, and its rows.
+    // Three numbers for each rank: its vector's length plus one (0 if it has no rows), the
+    // partition
+    // that gave that length, and its row count. Each rank fills its own, so a sum gathers them.
     double[] table = new double[3 * comm.size()];
     table[3 * comm.rank()] = values == null ? 0 : values.length + 1.0;
     table[3 * comm.rank() + 1] = partial.firstPartition();

@@ -4,7 +4,7 @@ import java.io.Serializable;
 import java.util.Iterator;
 import org.xccl.ReduceOp;
 
-/** The fold of {@code XcclJob.aggregate}. */
+/** The aggregator of {@code XcclJob.aggregate}. */
 public record SumAggregator<T>(int length, Adder<T> adder) implements Aggregator<T> {
   /** Adds one row into the sums. */
   public interface Adder<T> extends Serializable {

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.xccl.ReduceOp;
 import org.xccl.job.XcclJobException;
 
-/** The fold of {@code SparkXccl.allReduce}, in which each row is a vector. */
+/** The aggregator of {@code SparkXccl.allReduce}, in which each row is a vector. */
 public record VectorAggregator<T>(ReduceOp op, Adder<T> adder) implements Aggregator<T> {
   /** Adds a row's vector to a partial result. */
   interface Adder<T> extends Serializable {

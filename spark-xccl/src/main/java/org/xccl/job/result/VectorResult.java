@@ -31,8 +31,8 @@ final class VectorResult {
   private VectorResult() {}
 
   /**
-   * Runs a job whose ranks each return what their {@link Writer} has left, or no bytes if there is
-   * no result.
+   * Runs a job whose ranks each return the unsent rest of their {@link Writer}, or no bytes if
+   * there is no result.
    */
   static <T> Optional<double[]> of(JobRunner<T> runner, RankBody<T> body) {
     VectorResult result = new VectorResult();
@@ -67,7 +67,10 @@ final class VectorResult {
     private final DoubleBuffer piece;
     private int sent;
 
-    /** Where the open run's count lies in the piece, and where the run ends in the array. */
+    /**
+     * For the last run of consecutive values: where its count is in the piece, and its end in the
+     * array.
+     */
     private int countAt;
 
     private long end = -1;

@@ -24,7 +24,8 @@ public final class DriverEndpoint implements AutoCloseable {
   private final RpcEndpointRef self;
 
   /**
-   * The handler gets one task's messages in order, must not block, and gives the answer to an ask.
+   * The handler gets one task's messages in order, must not block, and returns the answer if the
+   * sender waits for one.
    */
   public DriverEndpoint(SparkContext context, Predicate<byte[]> handler) {
     rpc = context.env().rpcEnv();
@@ -40,7 +41,7 @@ public final class DriverEndpoint implements AutoCloseable {
     rpc.stop(self);
   }
 
-  /** A task's end of a mailbox. */
+  /** Sends to the endpoint of this name, from a task. */
   public static final class Sender {
     private final RpcEndpointRef driver;
 

@@ -23,7 +23,10 @@ public final class Scheduler {
         profile != null ? profile : context.resourceProfileManager().defaultResourceProfile());
   }
 
-  /** One that has disconnected stays registered until Spark learns why, but has no slots. */
+  /**
+   * The ids of the active executors. One that has disconnected, but is still registered, is left
+   * out.
+   */
   public static List<String> executors(SparkContext context) {
     if (!(context.schedulerBackend() instanceof CoarseGrainedSchedulerBackend backend)) {
       return List.of("driver");
