@@ -120,7 +120,8 @@ typedef struct XcclInterface {
   C_Status (*xccl_group_end)(void);
   /*
    * Ends the communicator's work and releases it, in place of xccl_destroy_comm. Without
-   * XCCL_NONBLOCKING it may come while another thread is inside an entry, which it should release.
+   * XCCL_NONBLOCKING or xccl_comm_interrupt it may come while another thread is inside an entry,
+   * which it should release.
    */
   C_Status (*xccl_comm_abort)(C_CCLComm comm);
   /*
@@ -177,9 +178,11 @@ typedef struct XcclInterface {
 
   /*
    * Makes an entry that another thread is running on the communicator return, and ends the work on
-   * its streams, but releases nothing that the entry uses. xccl_comm_abort follows. An init can be
-   * interrupted once it has stored `comm`. In a plugin with this entry, a transfer or group that is
-   * not yet on its stream when it returns must give C_WARNING.
+   * its streams, but releases nothing that the entry uses. xccl_comm_abort follows once that entry
+   * has returned. An init can be interrupted once it has stored `comm`. In a plugin with this
+   * entry, a transfer or group that is not yet on its stream when it returns must give C_WARNING.
+   * So must an init whose communicator cannot be interrupted afterwards; its transfers then never
+   * run on the caller's thread.
    */
   C_Status (*xccl_comm_interrupt)(C_CCLComm comm);
   /*

@@ -27,7 +27,7 @@ static const ncclRedOp_t OPS[] = {
 #define ELEMENTS(count, of) (count) * TYPES[of].lanes, TYPES[of].type
 
 #define QUEUE(function, comm, stream, ...) \
-  check_nccl_result(nccl.function(__VA_ARGS__, (comm)->child, (CUstream)(stream)))
+  check_nccl_result(nccl.function(__VA_ARGS__, (comm)->active, (CUstream)(stream)))
 
 static C_Status query_reduction(C_DataType type, C_CCLReduceOp op) {
   (void)op;

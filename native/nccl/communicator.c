@@ -6,6 +6,9 @@
  * a blocking child from it for all transfers. The two share their resources and their abort flag.
  * To abort the parent therefore releases a thread that is blocked in the child, and ends the
  * child's kernels, without freeing the child under them.
+ *
+ * NCCL's settings can forbid that sharing, and nothing could then release such a thread. So there
+ * is no split in that case, and the parent takes the transfers.
  */
 #include <string.h>
 #include <unistd.h>
@@ -42,6 +45,10 @@ static C_Status comm_init_rank(size_t nranks, C_CCLRootId *id, size_t rank, C_CC
   XcclNcclConfig config = XCCL_NCCL_CONFIG(.blocking = 0, .splitShare = 1);
   TRY(await_parent(
       comm, nccl.ncclCommInitRankConfig(&comm->parent, nranks, copy, rank, (void *)&config)));
+  if (!split_shares_resources()) {
+    comm->active = comm->parent;
+    return C_WARNING; /* keeps transfers off the caller's thread */
+  }
   config.blocking = 1;
   TRY(await_parent(comm, nccl.ncclCommSplit(comm->parent, 0, rank, &comm->child, (void *)&config)));
   /*
@@ -50,11 +57,12 @@ static C_Status comm_init_rank(size_t nranks, C_CCLRootId *id, size_t rank, C_CC
    */
   if (nccl_version < FIRST_WITHOUT_THREAD_LOCAL_JOBS)
     nccl.ncclBroadcast(NULL, NULL, 0, K_ncclUint8, 0, comm->parent, NULL);
-  comm->joined = true;
+  comm->active = comm->child;
+  comm->has_split = true;
   return C_SUCCESS;
 }
 
-static C_Status comm_async_error(C_CCLComm comm) { return state_of(comm->child); }
+static C_Status comm_async_error(C_CCLComm comm) { return state_of(comm->active); }
 
 /* Aborts one of the pair, unless another thread has. */
 static C_Status abort_once(ncclComm_t *member) {
@@ -64,16 +72,13 @@ static C_Status abort_once(ncclComm_t *member) {
 
 static C_Status comm_interrupt(C_CCLComm comm) {
   comm->interrupted = true;
-  return comm->joined ? abort_once(&comm->parent) : C_SUCCESS;
+  return comm->has_split ? abort_once(&comm->parent) : C_SUCCESS;
 }
 
-/*
- * An unfinished split stores the child only when the parent is aborted. Otherwise the child goes
- * first: if NCCL's settings forbid sharing, only that ends the kernels that the parent waits for.
- */
+/* The child goes first, but an unfinished split stores it only when the parent is aborted. */
 static C_Status comm_abort(C_CCLComm comm) {
-  C_Status first = abort_once(comm->joined ? &comm->child : &comm->parent);
-  C_Status second = abort_once(comm->joined ? &comm->parent : &comm->child);
+  C_Status first = abort_once(comm->has_split ? &comm->child : &comm->parent);
+  C_Status second = abort_once(comm->has_split ? &comm->parent : &comm->child);
   free(comm);
   return second ?: first;
 }

@@ -53,6 +53,13 @@ C_Status describe(char *text, size_t size);
 enum { FIRST_NCCL_FOR_MIG = 23000 };
 #define SHARED_GPU_RULE "Several MIG instances of one GPU need NCCL 2.30.7 or later"
 
+/* settings.c */
+
+/* Whether a communicator that is split off is certain to share its parent's abort flag. */
+bool split_shares_resources(void);
+/* An error if NCCL_COMM_ID is set. */
+C_Status refuse_fixed_id(void);
+
 /* unique_id.c */
 
 void add_unique_ids(XcclInterface *table);
@@ -61,7 +68,9 @@ void add_unique_ids(XcclInterface *table);
 
 struct C_CCLComm_st {
   ncclComm_t parent, child;
-  _Atomic bool joined, interrupted;
+  /* The one that takes the transfers: the child, or the parent if there is no child. */
+  ncclComm_t active;
+  _Atomic bool has_split, interrupted;
 };
 
 void add_communicator(XcclInterface *table);

@@ -49,7 +49,9 @@ static C_Status get_unique_id_size(size_t *size) {
 static C_Status get_unique_id(C_CCLRootId *root) {
   UniqueId *id = root->data;
   note_old_warning();
-  TRY(check_nccl_result(nccl.ncclGetUniqueId(&id->nccl)));
+  ncclResult_t result = nccl.ncclGetUniqueId(&id->nccl);
+  TRY(refuse_fixed_id());
+  TRY(check_nccl_result(result));
   id->listener = duplicate_listener(&id->nccl);
   return C_SUCCESS;
 }

@@ -13,6 +13,7 @@
 #ifdef XCCL_OLDEST_GLIBC
 __asm__(".symver dlopen,dlopen@" XCCL_OLDEST_GLIBC);
 __asm__(".symver dlsym,dlsym@" XCCL_OLDEST_GLIBC);
+__asm__(".symver dlclose,dlclose@" XCCL_OLDEST_GLIBC);
 __asm__(".symver dlerror,dlerror@" XCCL_OLDEST_GLIBC);
 #endif
 

@@ -12,6 +12,9 @@ final class CallWindow {
   private static final int CALLS_PER_EVENT = 32;
   private static final int MOST_EVENTS = 4;
 
+  /** So many calls can be unfinished without making the next one wait. */
+  static final int SIZE = CALLS_PER_EVENT * MOST_EVENTS;
+
   private final Device device;
   private final NativeComm comm;
   private final StreamTracker tracker;
@@ -33,8 +36,8 @@ final class CallWindow {
       return;
     }
     if (!device.hasEvents()) {
-      if (calls % (CALLS_PER_EVENT * MOST_EVENTS) == 0) {
-        comm.awaitUntil(() -> !tracker.isBusy());
+      if (calls % SIZE == 0) {
+        drain();
       }
       return;
     }
@@ -46,6 +49,16 @@ final class CallWindow {
       events.add(events.remove());
     }
     device.call(TableFunction.RECORD_EVENT, stream, events.getLast());
+  }
+
+  /** How many calls have been put on streams so far. */
+  long calls() {
+    return calls;
+  }
+
+  /** Waits until all of them have finished. */
+  void drain() {
+    comm.awaitUntil(() -> !tracker.isBusy());
   }
 
   void close() {

@@ -15,8 +15,8 @@ final class CommHandle {
     this.plugin = plugin;
   }
 
-  /** Calls the plugin's init, which may block. */
-  void init(int size, byte[] id, int rank) {
+  /** Calls the plugin's init, which may block, and gives its status. */
+  int init(int size, byte[] id, int rank) {
     try (NativeBuffer rootId = NativeBuffer.ofRootId(id)) {
       joining = true;
       int status =
@@ -27,6 +27,7 @@ final class CommHandle {
       needsRelease = status <= Plugin.WARNING || (value != 0 && plugin.allowsInlineCalls());
       joining = false;
       plugin.check(TableFunction.XCCL_COMM_INIT_RANK, status);
+      return status;
     }
   }
 

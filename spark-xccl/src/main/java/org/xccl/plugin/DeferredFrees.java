@@ -16,6 +16,8 @@ final class DeferredFrees {
   /** How long a caller waits for a free. Past that, the free goes on alone. */
   private static final Duration FREE_TIME = Duration.ofSeconds(1);
 
+  private static final long UNSEEN = -1;
+
   private final Device device;
   private final BlockingCallThread worker;
   private final BooleanSupplier unused;
@@ -24,6 +26,9 @@ final class DeferredFrees {
 
   /** When the worker was given the oldest free that may be unfinished. */
   private long busySince;
+
+  /** The count of calls at which {@link #callsWaited} first saw the oldest free that is waiting. */
+  private long firstSeenAt = UNSEEN;
 
   private boolean closing;
   private boolean closed;
@@ -57,11 +62,30 @@ final class DeferredFrees {
     if (!closing && !waiting.isEmpty() && unused.getAsBoolean()) {
       List<Runnable> frees = List.copyOf(waiting);
       waiting.clear();
+      firstSeenAt = UNSEEN;
       if (last.isDone()) {
         busySince = System.nanoTime();
       }
       last = worker.submit(() -> frees.forEach(device::cleanUp));
     }
+  }
+
+  synchronized boolean hasWaiting() {
+    return !waiting.isEmpty();
+  }
+
+  /**
+   * How many calls have been put on streams since this method first saw a free that is still
+   * waiting. {@code calls} is the count of all so far.
+   */
+  synchronized long callsWaited(long calls) {
+    if (waiting.isEmpty()) {
+      return 0;
+    }
+    if (firstSeenAt == UNSEEN) {
+      firstSeenAt = calls;
+    }
+    return calls - firstSeenAt;
   }
 
   /** Keeps all later frees for {@link #close}, since the worker is about to end. */

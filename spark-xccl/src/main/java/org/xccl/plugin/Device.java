@@ -1,6 +1,8 @@
 package org.xccl.plugin;
 
 import java.util.OptionalInt;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.LongSupplier;
 import org.xccl.memory.Allocation;
 import org.xccl.memory.Memory;
 
@@ -20,6 +22,8 @@ final class Device {
    * The {@code C_Device}. The garbage collector frees it, since a late release may still use it.
    */
   private final NativeBuffer handle = new NativeBuffer(Integer.BYTES);
+
+  private final AtomicBoolean inBlockingEntry = new AtomicBoolean();
 
   Device(Plugin plugin, int index, Watchdog watchdog) {
     this.watchdog = watchdog;
@@ -71,7 +75,8 @@ final class Device {
 
   private Allocation allocate(TableFunction allocate, TableFunction free, long bytes) {
     long size = Math.max(bytes, 1);
-    long address = plugin.fetch(allocate, out -> new long[] {handle.address(), out, size});
+    long address =
+        runBlocking(() -> plugin.fetch(allocate, out -> new long[] {handle.address(), out, size}));
     Memory memory =
         allocate == TableFunction.DEVICE_MEMORY_ALLOCATE
             ? Memory.ofDevice(address, bytes)
@@ -124,7 +129,29 @@ final class Device {
 
   /** Calls an entry that adds to a stream, and so blocks if that is full. */
   private void queue(TableFunction entry, long... arguments) {
-    watchdog.run(() -> plugin.call(entry, arguments));
+    watchdog.run(() -> (int) runBlocking(() -> plugin.call(entry, arguments)));
+  }
+
+  /** Waits for a stream without any limit. */
+  void synchronize(long stream) {
+    runBlocking(() -> plugin.call(TableFunction.SYNCHRONIZE_STREAM, handle.address(), stream));
+  }
+
+  private long runBlocking(LongSupplier entry) {
+    inBlockingEntry.setRelease(true);
+    try {
+      return entry.getAsLong();
+    } finally {
+      inBlockingEntry.setRelease(false);
+    }
+  }
+
+  /**
+   * Whether the rank is in an entry that may wait for the device's work. Such an entry does not use
+   * the communicator, so that can be aborted meanwhile.
+   */
+  boolean isInBlockingEntry() {
+    return inBlockingEntry.get();
   }
 
   /** Runs clean-up on this device. Its failure is only logged, so that the rest still runs. */

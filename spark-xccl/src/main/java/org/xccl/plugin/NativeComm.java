@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.BitSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -60,24 +61,50 @@ final class NativeComm {
    */
   void join(int idBytes) {
     watchdog.start(teardown::abort);
-    try (NativeBuffer made = NativeBuffer.ofRootId(new byte[idBytes])) {
-      if (mesh.rank() != 0) {
-        join("");
-        return;
-      }
-      plugin.call(TableFunction.XCCL_GET_UNIQUE_ID, made.address());
-      try {
-        join(HexFormat.of().formatHex(made.rootId()));
-      } finally {
-        plugin.callIfPresent(TableFunction.XCCL_RELEASE_UNIQUE_ID, made.address());
-      }
+    if (mesh.rank() != 0) {
+      join("");
+      return;
+    }
+    CompletableFuture<NativeBuffer> made = new CompletableFuture<>();
+    try {
+      worker.run(() -> made.complete(makeId(idBytes)));
+      join(HexFormat.of().formatHex(made.join().rootId()));
+    } finally {
+      // If the deadline passed first, the worker releases the id when it has made it.
+      var unused = made.thenAccept(id -> device.cleanUp(() -> releaseId(id)));
+    }
+  }
+
+  private NativeBuffer makeId(int idBytes) {
+    NativeBuffer id = NativeBuffer.ofRootId(new byte[idBytes]);
+    try {
+      plugin.call(TableFunction.XCCL_GET_UNIQUE_ID, id.address());
+      return id;
+    } catch (RuntimeException e) {
+      id.close();
+      throw e;
+    }
+  }
+
+  private void releaseId(NativeBuffer id) {
+    try (id) {
+      plugin.callIfPresent(TableFunction.XCCL_RELEASE_UNIQUE_ID, id.address());
     }
   }
 
   private void join(String ownId) {
     byte[] id = HexFormat.of().parseHex(mesh.gather(List.of(ownId)).get(0).get(0));
-    worker.run(() -> handle.init(mesh.size(), id, mesh.rank()));
+    keepOnWorkerAfter(onWorker(() -> handle.init(mesh.size(), id, mesh.rank())));
     awaitQueued();
+  }
+
+  /**
+   * A warning from the init says that calls cannot be interrupted. One from a call says that the
+   * library finishes calls in the background. NCCL 2.26 then works on the calling thread's storage,
+   * so that thread must serve this communicator alone. Either way, later calls run on the worker.
+   */
+  private void keepOnWorkerAfter(int status) {
+    inline &= status != Plugin.WARNING || plugin.isNonblocking();
   }
 
   long handle() {
@@ -113,9 +140,7 @@ final class NativeComm {
       launching = true;
       int status =
           inline && !connects ? watchdog.run(() -> invoke(calls)) : onWorker(() -> invoke(calls));
-      // NCCL's settings can make it finish calls in the background. Version 2.26 then works on the
-      // calling thread's storage, so that thread must serve this communicator alone.
-      inline &= status != Plugin.WARNING || plugin.isNonblocking();
+      keepOnWorkerAfter(status);
       if (status == Plugin.WARNING || !plugin.has(TableFunction.XCCL_COMM_INTERRUPT)) {
         awaitQueued();
       }
@@ -160,7 +185,7 @@ final class NativeComm {
     if (plugin.has(TableFunction.QUERY_STREAM)) {
       awaitUntil(() -> device.ask(TableFunction.QUERY_STREAM, stream));
     } else if (plugin.has(TableFunction.SYNCHRONIZE_STREAM)) {
-      worker.run(() -> device.call(TableFunction.SYNCHRONIZE_STREAM, stream));
+      worker.run(() -> device.synchronize(stream));
       isInProgress();
     }
   }

@@ -36,6 +36,7 @@ final class PluginCommunicator implements BackendCommunicator {
   private final StreamTracker tracker;
   private final CallWindow window;
   private final CallLauncher launcher;
+  private final DeviceAllocator allocator;
   private final StagingPipeline pipeline;
 
   /** What this engine allocated: a plugin on host memory may be handed only that. */
@@ -59,7 +60,8 @@ final class PluginCommunicator implements BackendCommunicator {
     tracker = new StreamTracker(plugin, device, worker, mesh.lifeline());
     window = new CallWindow(device, comm, tracker);
     launcher = new CallLauncher(mesh.size(), callMatch, comm, tracker, window);
-    pipeline = new StagingPipeline(device, comm, tracker);
+    allocator = new DeviceAllocator(comm, tracker, window);
+    pipeline = new StagingPipeline(device, comm, tracker, allocator);
   }
 
   void join(int idBytes) {
@@ -224,7 +226,6 @@ final class PluginCommunicator implements BackendCommunicator {
   @Override
   public Allocation allocate(long bytes) {
     device.makeCurrent();
-    tracker.isBusy(); // frees what closed buffers were still holding
     dropStandInsIf(size -> size > STAND_IN_STEP_BYTES);
     Allocation allocation = allocateUnset(bytes);
     if (device.hasMemory()) {
@@ -242,7 +243,7 @@ final class PluginCommunicator implements BackendCommunicator {
   }
 
   private Allocation allocateUnset(long bytes) {
-    return comm.allocate(
+    return allocator.allocate(
         () -> {
           Allocation raw = device.allocate(bytes);
           return raw.releasedBy(
@@ -275,6 +276,7 @@ final class PluginCommunicator implements BackendCommunicator {
   @Override
   public long newStream() {
     device.makeCurrent();
+    allocator.freeOverdue(); // closed streams wait as closed memory does
     return tracker.newStream();
   }
 
@@ -308,7 +310,7 @@ final class PluginCommunicator implements BackendCommunicator {
   @Override
   public void drain() {
     device.makeCurrent();
-    comm.awaitUntil(() -> !tracker.isBusy());
+    window.drain();
   }
 
   @Override

@@ -80,14 +80,17 @@ final class StagingPipeline {
   private final Device device;
   private final NativeComm comm;
   private final StreamTracker tracker;
+  private final DeviceAllocator allocator;
   private final @Nullable Allocation[] pinned = new Allocation[STAGES];
   private final @Nullable Allocation[] spaces = new Allocation[STAGES];
   private long @Nullable [] copyStreams;
 
-  StagingPipeline(Device device, NativeComm comm, StreamTracker tracker) {
+  StagingPipeline(
+      Device device, NativeComm comm, StreamTracker tracker, DeviceAllocator allocator) {
     this.device = device;
     this.comm = comm;
     this.tracker = tracker;
+    this.allocator = allocator;
   }
 
   /** Runs chunks after the stream's earlier work, and returns when all are done. */
@@ -185,7 +188,7 @@ final class StagingPipeline {
     Allocation slot = slots[index];
     return (slot != null
             ? slot
-            : comm.allocate(() -> allocate.apply(CHUNK_BYTES), made -> slots[index] = made))
+            : allocator.allocate(() -> allocate.apply(CHUNK_BYTES), made -> slots[index] = made))
         .memory();
   }
 

@@ -27,7 +27,7 @@ final class Teardown {
    */
   private static final Duration ENTERING_TIME = Duration.ofMillis(250);
 
-  /** How long an interrupted entry gets to return, before the abort comes all the same. */
+  /** How long an interrupted entry gets to return, before a close stops waiting for it. */
   private static final Duration INTERRUPT_TIME = Duration.ofSeconds(3);
 
   private final Plugin plugin;
@@ -38,6 +38,11 @@ final class Teardown {
   private final CommHandle handle;
   private final AtomicBoolean ended = new AtomicBoolean();
   private volatile @Nullable Thread aborter;
+
+  /**
+   * Whether the abort is put off, because an entry has not returned although it was interrupted.
+   */
+  private volatile boolean postponed;
 
   Teardown(
       Plugin plugin,
@@ -64,21 +69,36 @@ final class Teardown {
   }
 
   private void runAbort() {
-    BooleanSupplier returned = () -> !worker.isRunning() && !watchdog.isInside();
-    if (!Uninterruptibles.until(returned, ENTERING_TIME)
+    if (!Uninterruptibles.until(this::hasReturned, ENTERING_TIME)
         && plugin.has(TableFunction.XCCL_COMM_INTERRUPT)
         && handle.peek() != 0) {
-      long comm = handle.peek();
-      Thread interrupter =
-          DaemonThreads.start(
-              "interrupt",
-              () -> device.cleanUp(() -> plugin.call(TableFunction.XCCL_COMM_INTERRUPT, comm)));
-      Uninterruptibles.until(
-          () -> returned.getAsBoolean() && !interrupter.isAlive(), INTERRUPT_TIME);
+      interrupt(handle.peek());
     }
     if (plugin.has(TableFunction.XCCL_COMM_ABORT)) {
       end(true);
     }
+  }
+
+  /**
+   * Returns once no transfer uses the communicator, however long that takes: an abort would free it
+   * under that thread, and crash the process.
+   */
+  private void interrupt(long comm) {
+    Thread interrupter =
+        DaemonThreads.start(
+            "interrupt",
+            () -> device.cleanUp(() -> plugin.call(TableFunction.XCCL_COMM_INTERRUPT, comm)));
+    BooleanSupplier unused = () -> hasReturned() || device.isInBlockingEntry();
+    Uninterruptibles.until(() -> unused.getAsBoolean() && !interrupter.isAlive(), INTERRUPT_TIME);
+    if (!unused.getAsBoolean() && !handle.isJoining()) {
+      postponed = true;
+      Uninterruptibles.until(unused, Uninterruptibles.FOREVER);
+      postponed = false;
+    }
+  }
+
+  private boolean hasReturned() {
+    return !worker.isRunning() && !watchdog.isInside();
   }
 
   /** Does nothing while an init is still running, since that would free what the init uses. */
@@ -130,19 +150,28 @@ final class Teardown {
       return;
     }
     Uninterruptibles.until(
-        () -> done.isDone() || (!aborting.isAlive() && worker.isRunning() && !ended.get()),
+        () ->
+            done.isDone()
+                || postponed
+                || (!aborting.isAlive() && worker.isRunning() && !ended.get()),
         ABORT_TIME);
     if (!done.isDone()) {
       System.getLogger(Teardown.class.getName())
-          .log(
-              Level.WARNING,
-              handle.isJoining()
-                  ? "The backend {0} cannot cancel its join, so a thread stays behind in it. For"
-                      + " NCCL, the cause is NCCL_COMM_BLOCKING=1, in the environment or in one of"
-                      + " its configuration files."
-                  : "The backend {0} has not returned. Its memory is freed when it does.",
-              plugin.name());
+          .log(Level.WARNING, unfinishedWarning(), plugin.name());
     }
+  }
+
+  private String unfinishedWarning() {
+    if (handle.isJoining()) {
+      return "The backend {0} cannot cancel its join, so a thread stays behind in it. For NCCL, the"
+          + " cause is NCCL_COMM_BLOCKING=1, in the environment or in one of its configuration"
+          + " files.";
+    }
+    return postponed
+        ? "The backend {0} cannot interrupt a call, so its communicator and memory stay until that"
+            + " returns. For NCCL, the cause is NCCL_COMM_BLOCKING=1 together with"
+            + " NCCL_COMM_SPLIT_SHARE_RESOURCES=0."
+        : "The backend {0} has not returned. Its memory is freed when it does.";
   }
 
   /**

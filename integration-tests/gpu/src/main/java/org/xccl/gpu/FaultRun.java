@@ -77,7 +77,8 @@ record FaultRun(List<Row> rows) implements Findings {
       for (Fault fault : faults) {
         try {
           Answer answer = run(trial, fault);
-          if (!trial.closeSurvivors().isNone()) {
+          trial.askSurvivorsToClose();
+          if (!trial.awaitRelease().isNone()) {
             trial.victim().kill(); // on older drivers, NCCL's abort waits for a stopped rank
           }
           rows.add(new Row(fault, answer.seconds, answer.error, trial.awaitRelease()));

@@ -77,13 +77,14 @@ final class FaultTrial implements AutoCloseable {
     return errors.get(0);
   }
 
-  /** Closes the survivors' ends, and gives what the first that still holds anything has kept. */
-  Holdings closeSurvivors() {
+  void askSurvivorsToClose() {
     survivors().forEach(survivor -> survivor.send("close"));
     survivors().forEach(survivor -> survivor.answer(deadline));
-    return awaitRelease();
   }
 
+  /**
+   * Waits for the clean-up, and gives what the first survivor that still holds anything has kept.
+   */
   Holdings awaitRelease() {
     Uninterruptibles.until(() -> kept().isNone(), RELEASE_TIME);
     return kept();

@@ -19,6 +19,8 @@ import org.xccl.contract.ThreadRanks;
 
 /** One rank, which answers {@link Commands}. Its arguments are RANK RANKS DEVICE BACKEND. */
 final class RankProgram {
+  private static final int SMALL_COUNT = 16;
+
   private final int rank;
   private final int ranks;
   private final int device;
@@ -58,7 +60,14 @@ final class RankProgram {
         }
         case "join" -> join(UniqueId.fromBytes(HexFormat.of().parseHex(words.get(1))), words);
         case "close" -> leave();
-        case "queue" -> queue(requireNonNull(comm), Integer.parseInt(words.get(1)));
+        case "queue" ->
+            queue(
+                requireNonNull(comm),
+                Integer.parseInt(words.get(1)),
+                words.size() > 2 ? Integer.parseInt(words.get(2)) : SMALL_COUNT);
+        case "allToAll" ->
+            requireNonNull(comm)
+                .allToAll(XcclBuffer.of(new int[ranks]), XcclBuffer.of(new int[ranks]));
         case "swap" -> swap(requireNonNull(comm));
         case "check" ->
             ContractRun.CHECKS.get(Integer.parseInt(words.get(1))).body().run(requireNonNull(comm));
@@ -101,9 +110,9 @@ final class RankProgram {
     return options;
   }
 
-  /** Puts small all-reduces on a stream, and then waits for them. */
-  private static void queue(Communicator comm, int calls) {
-    try (XcclBuffer buffer = comm.allocate(ElementType.FLOAT32, 16);
+  /** Puts all-reduces of {@code count} floats on a stream, and then waits for them. */
+  private static void queue(Communicator comm, int calls, int count) {
+    try (XcclBuffer buffer = comm.allocate(ElementType.FLOAT32, count);
         XcclStream stream = comm.newStream()) {
       for (int call = 0; call < calls; call++) {
         comm.allReduce(buffer, buffer, ReduceOp.SUM, stream);

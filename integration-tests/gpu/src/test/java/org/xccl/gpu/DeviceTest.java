@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.xccl.ElementType.FLOAT32;
 import static org.xccl.ReduceOp.SUM;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -18,6 +20,7 @@ import org.xccl.XcclBuffer;
 import org.xccl.XcclException;
 import org.xccl.XcclStream;
 import org.xccl.XcclUnsupportedException;
+import org.xccl.common.Uninterruptibles;
 import org.xccl.contract.Check;
 import org.xccl.contract.ThreadRanks;
 
@@ -241,6 +244,63 @@ class DeviceTest {
           gate.release();
           stream.synchronize();
           Sums.expect(recv, 3);
+        });
+  }
+
+  /**
+   * Rank 1 keeps some calls behind for as long as rank 0 goes on, so no stream falls idle by
+   * chance.
+   */
+  @Test
+  void closedBuffersDoNotPileUpBehindASlowerPeer() {
+    int calls = 500;
+    int lead = 8;
+    AtomicInteger made = new AtomicInteger();
+    onTwoRanks(
+        comm -> {
+          XcclBuffer kept = Sums.input(comm);
+          XcclStream stream = comm.newStream();
+          Sums.ofArrays(comm);
+          for (int call = 0; call < calls; call++) {
+            if (comm.rank() == 0) {
+              try (XcclBuffer buffer = comm.allocate(FLOAT32, Sums.COUNT)) {
+                comm.allReduce(buffer, buffer, SUM, stream);
+              }
+              made.incrementAndGet();
+              assertThat(Doubles.live().getOrDefault("memory", 0)).isLessThan(200);
+            } else {
+              int awaited = call + lead;
+              Uninterruptibles.until(() -> made.get() > awaited, Duration.ofMillis(50));
+              comm.allReduce(kept, kept, SUM, stream);
+            }
+          }
+          stream.synchronize();
+        });
+  }
+
+  @Test
+  void aFullDeviceFirstGetsBackClosedBuffers() {
+    int count = 16 << 20;
+    onTwoRanks(
+        comm -> {
+          XcclBuffer buffer = comm.allocate(FLOAT32, count);
+          XcclStream stream = comm.newStream();
+          Sums.ofArrays(comm);
+          if (comm.rank() == 1) {
+            gate.acquireUninterruptibly();
+            Uninterruptibles.until(
+                () -> false, Duration.ofMillis(300)); // so that rank 0 finds the device full
+          }
+          comm.allReduce(buffer.slice(0, 1), buffer.slice(0, 1), SUM, stream);
+          if (comm.rank() == 0) {
+            ForeignLibrary.whileTheDeviceIsFull(
+                () -> {
+                  buffer.close();
+                  gate.release();
+                  Sums.expect(comm.allocate(FLOAT32, count).slice(0, 1), 0);
+                });
+          }
+          stream.synchronize();
         });
   }
 

@@ -247,6 +247,17 @@ class FailureTest {
   }
 
   @Test
+  void anIdThatNcclNeverMakesEndsTheJoinAtItsDeadline() {
+    Doubles.inject("ncclGetUniqueId * hang");
+    assertThatThrownBy(
+            () ->
+                ThreadRanks.join(
+                    Backend.named("nccl"),
+                    Doubles.ranks(1, options -> options.withStartTimeout(SHORT))))
+        .hasCauseInstanceOf(XcclTimeoutException.class);
+  }
+
+  @Test
   void aLinkThatNcclLosesInTheJoinIsALostPeer() {
     Doubles.inject("ncclCommInitRankConfig * remote");
     assertThatThrownBy(() -> join(options -> options))

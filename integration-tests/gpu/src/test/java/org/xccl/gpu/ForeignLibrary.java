@@ -2,9 +2,12 @@ package org.xccl.gpu;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.jna.Function;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.ptr.LongByReference;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Uses the CUDA driver as cuDF or JCuda would: by itself, on a device's primary context. */
 final class ForeignLibrary {
@@ -52,6 +55,23 @@ final class ForeignLibrary {
       call("cuStreamSynchronize", stream);
       call("cuStreamDestroy_v2", stream);
       Native.free(semaphore);
+    }
+  }
+
+  /** Runs {@code body} while less than 1 MiB of the current device's memory is free. */
+  static void whileTheDeviceIsFull(Runnable body) {
+    Function allocate = NativeLibrary.getInstance("libcuda.so.1").getFunction("cuMemAlloc_v2");
+    List<Long> addresses = new ArrayList<>();
+    LongByReference address = new LongByReference();
+    for (long bytes = 1L << 33; bytes >= 1 << 20; bytes /= 2) {
+      if (allocate.invokeInt(new Object[] {address, bytes}) == 0) {
+        addresses.add(address.getValue());
+      }
+    }
+    try {
+      body.run();
+    } finally {
+      addresses.forEach(each -> call("cuMemFree_v2", each));
     }
   }
 

@@ -24,6 +24,7 @@ import org.xccl.gpu.FaultRun.Point;
 @Tag(Doubles.EACH_NCCL)
 class PeerFaultTest {
   private static final String SHORT = " timeout=PT2S";
+  private static final String LARGE_ALL_REDUCE = "queue 1 16000000";
 
   private final Deadline deadline = Deadline.after(Duration.ofMinutes(4));
 
@@ -31,10 +32,28 @@ class PeerFaultTest {
     return new Layout("nccl", 2, false, environment);
   }
 
-  /** The survivor must hold nothing: no thread, socket or device memory, of ours or of NCCL's. */
-  private static void assertNothingKept(FaultTrial trial) {
-    assertThat(trial.closeSurvivors()).isEqualTo(new Holdings(0, 0));
+  /** NCCL takes each rank to be on a host of its own, and links them by sockets on loopback. */
+  private static Layout fourHosts(Map<String, String> environment) {
+    return new Layout("nccl", 4, true, environment);
+  }
+
+  /**
+   * The survivor must hold nothing: no thread, socket or device memory, of ours or of NCCL's.
+   * NCCL's communicator must end while the victim is still stopped. Only then is the victim killed,
+   * which saves the seconds for which rank 0 would go on listening for it.
+   */
+  private void assertNothingKept(FaultTrial trial) {
+    trial.askSurvivorsToClose();
     trial.survivors().forEach(survivor -> Doubles.assertNothingLiveIn(survivor.pid()));
+    trial.victim().kill();
+    assertThat(trial.awaitRelease()).isEqualTo(new Holdings(0, 0));
+  }
+
+  /** For an init or a connection that is cut short, of which NCCL loses a few things. */
+  private static void assertOnlyNcclsOwnIsLive(Child survivor) {
+    Doubles.await(() -> Holdings.of(survivor).threads() == 0);
+    assertThat(Holdings.of(survivor).threads()).isZero();
+    assertThat(Doubles.liveIn(survivor.pid()).keySet()).isSubsetOf(Doubles.LIBRARY);
   }
 
   private void assertSurvives(Layout layout, List<Fault> faults) {
@@ -69,9 +88,6 @@ class PeerFaultTest {
       trial.ranks().ask(trial.ranks().joinCommand(deadline) + SHORT, deadline);
       trial.ranks().ask(FaultTrial.ALL_REDUCE, deadline);
       trial.victim().stop();
-      trial.survivors().get(0).ask("close", deadline);
-      Doubles.assertNothingLiveIn(trial.survivors().get(0).pid());
-      trial.victim().kill();
       assertNothingKept(trial);
     }
   }
@@ -124,6 +140,86 @@ class PeerFaultTest {
     }
   }
 
+  @Test
+  void aRankDiesInTheFirstAllToAllWhenASplitWouldShareNothing(@TempDir Path folder)
+      throws IOException {
+    Layout layout = fourHosts(configuredWith("NCCL_COMM_SPLIT_SHARE_RESOURCES=0", folder));
+    try (FaultTrial trial = new FaultTrial(layout, deadline)) {
+      trial.ranks().join(deadline);
+      Doubles.inject("ncclSend 3 die");
+      trial.ranks().all().forEach(rank -> rank.send("allToAll"));
+      trial.awaitError(false);
+      trial.askSurvivorsToClose();
+      trial.survivors().forEach(PeerFaultTest::assertOnlyNcclsOwnIsLive);
+    }
+  }
+
+  /** Under these two settings, only an abort that frees the communicator could end the call. */
+  @Test
+  void aCallThatCannotBeInterruptedIsLeftBehindWithAWarning(@TempDir Path folder)
+      throws IOException {
+    String settings = "NCCL_COMM_BLOCKING=1\nNCCL_COMM_SPLIT_SHARE_RESOURCES=0";
+    try (FaultTrial trial = new FaultTrial(twoRanks(configuredWith(settings, folder)), deadline)) {
+      Child survivor = trial.survivors().get(0);
+      trial.ranks().join(deadline);
+      Doubles.inject("ncclAllReduce 1 die");
+      trial.ranks().all().forEach(rank -> rank.send("queue 1"));
+      trial.awaitError(false);
+      survivor.ask("close", deadline);
+      assertThat(survivor.log()).contains("cannot interrupt a call");
+      Doubles.inject();
+      trial.recover();
+    }
+  }
+
+  /**
+   * A large all-reduce takes another algorithm than a small one. NCCL connects the ranks for it
+   * inside the call, which by then runs on the caller's thread.
+   */
+  @ParameterizedTest
+  @ValueSource(strings = {"die", "stop", "differ"})
+  void aRankFailsWhileTheOthersConnectForAnotherAlgorithm(String action) {
+    try (Ranks ranks = Ranks.ours(fourHosts(Map.of()))) {
+      ranks.ask(
+          ranks.joinCommand(deadline) + (action.equals("stop") ? " timeout=PT5S" : ""), deadline);
+      ranks.ask("queue 1", deadline);
+      List<Child> others = ranks.all().subList(0, 3);
+      Child last = ranks.all().get(3);
+      if (action.equals("differ")) {
+        last.send("queue 1");
+      } else {
+        Doubles.inject("ncclAllReduce 3 " + action);
+        last.send(LARGE_ALL_REDUCE);
+      }
+      others.forEach(rank -> rank.send(LARGE_ALL_REDUCE));
+      String error =
+          switch (action) {
+            case "die" -> "XcclPeerLostException";
+            case "stop" -> "XcclTimeoutException";
+            default -> "Ranks disagree";
+          };
+      for (Child rank : others) {
+        assertThatThrownBy(() -> rank.answer(deadline)).hasMessageContaining(error);
+        rank.send("close");
+      }
+      others.forEach(rank -> rank.answer(deadline));
+      last.kill();
+      others.forEach(PeerFaultTest::assertOnlyNcclsOwnIsLive);
+    }
+  }
+
+  @Test
+  void aFixedIdIsRefused(@TempDir Path folder) throws IOException {
+    try (Ranks ranks = Ranks.ours(twoRanks(configuredWith("NCCL_COMM_ID=127.0.0.1:0", folder)))) {
+      String join = ranks.joinCommand(deadline) + " startTimeout=PT20S";
+      ranks.all().forEach(rank -> rank.send(join));
+      for (Child rank : ranks.all()) {
+        assertThatThrownBy(() -> rank.answer(deadline))
+            .hasMessageContaining("NCCL_COMM_ID gives every communicator the same id");
+      }
+    }
+  }
+
   /** Every rank has said that it is closing, which is when NCCL's own destroy would wait. */
   @ParameterizedTest
   @ValueSource(strings = {"die", "stop"})
@@ -155,9 +251,7 @@ class PeerFaultTest {
       String join = trial.ranks().joinCommand(deadline) + " startTimeout=PT3S";
       trial.ranks().all().forEach(rank -> rank.send(join));
       trial.awaitError(action.equals("stop"));
-      Doubles.await(() -> Holdings.of(survivor).threads() == 0);
-      assertThat(Holdings.of(survivor).threads()).isZero();
-      assertThat(Doubles.liveIn(survivor.pid()).keySet()).isSubsetOf(Doubles.LIBRARY);
+      assertOnlyNcclsOwnIsLive(survivor);
       Doubles.inject();
       trial.recover();
     }

@@ -22,8 +22,13 @@ import org.xccl.contract.ThreadRanks;
  */
 @ExtendWith(Doubles.class)
 class PlantedBugTest {
-  /** Timing decides whether the suite meets stale data first, or the doubles the misuse. */
-  private static final String WRONG_DATA = "]: element ";
+  /**
+   * What comes of using a result before it is complete. Timing decides which is met first: a wrong
+   * element, ranks whose results differ, or the doubles' refusal to free memory that is in use.
+   */
+  private static final String[] SIGNS_OF_A_MISSING_WAIT = {
+    "]: element ", "the ranks got different bits", "queued work still uses"
+  };
 
   private static final int EFAULT = 14;
 
@@ -45,7 +50,7 @@ class PlantedBugTest {
 
   @Test
   void aMissingStreamWait() throws IOException {
-    assertThat(complaintsAbout("missing_wait")).containsAnyOf("queued work still uses", WRONG_DATA);
+    assertThat(complaintsAbout("missing_wait")).containsAnyOf(SIGNS_OF_A_MISSING_WAIT);
   }
 
   @Test
