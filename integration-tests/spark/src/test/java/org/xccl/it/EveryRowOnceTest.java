@@ -85,17 +85,37 @@ final class EveryRowOnceTest {
     shuffled.unpersist();
   }
 
-  @Test
-  void aShuffleThatSparkWronglyTakesForRepeatable() {
-    JavaRDD<long[]> input =
-        numbers(4)
-            .keyBy(row -> new Random().nextInt())
-            .partitionBy(new HashPartitioner(4))
-            .values();
+  /** Spark takes this shuffle for repeatable. */
+  private static JavaRDD<long[]> byRandomKeys() {
+    return numbers(4)
+        .keyBy(row -> new Random().nextInt())
+        .partitionBy(new HashPartitioner(4))
+        .values();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aShuffleThatSparkWronglyTakesForRepeatable(boolean cached) {
+    JavaRDD<long[]> input = cached ? byRandomKeys().cache() : byRandomKeys();
     executors();
     assertThat(
             SparkXccl.over(input).ranks(2).maxAttempts(2).run(EveryRowOnceTest::dieOnceThenCheck))
         .containsExactly(true, true);
+    input.unpersist();
+  }
+
+  @Test
+  void anotherJobRunsTheShuffleBehindACacheAgain() {
+    JavaRDD<long[]> shuffled = byRandomKeys();
+    JavaRDD<long[]> cached = shuffled.map(row -> row).cache();
+    long victim = executors().get(0);
+    cached.count();
+    Ranks.signal("KILL", victim);
+    Ranks.await(() -> ProcessHandle.of(victim).isEmpty());
+    assertThat(shuffled.count()).isEqualTo(ROWS);
+    assertThat(SparkXccl.over(cached).ranks(2).run(RandomLineage::isWhole))
+        .containsExactly(true, true);
+    cached.unpersist();
   }
 
   @Test

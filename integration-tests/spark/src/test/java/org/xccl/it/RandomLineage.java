@@ -37,10 +37,12 @@ final class RandomLineage implements AutoCloseable {
 
   private void step(int kind, int partitions) {
     if (kind < 2) {
-      steps.add("partitionBy " + partitions);
+      steps.add((kind == 0 ? "partitionBy " : "partitionBy random keys ") + partitions);
       rows =
           inRandomOrder(
-              rows.keyBy(row -> row[0] / 7).partitionBy(new HashPartitioner(partitions)).values());
+              rows.keyBy(row -> kind == 0 ? row[0] / 7 : new Random().nextLong())
+                  .partitionBy(new HashPartitioner(partitions))
+                  .values());
     } else if (kind < 4) {
       steps.add("repartition " + partitions);
       rows = rows.repartition(partitions);

@@ -11,7 +11,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.hadoop.io.ArrayWritable;
 import org.apache.hadoop.io.IntWritable;
 import org.apache.hadoop.io.LongWritable;
@@ -59,8 +62,45 @@ final class RefilledRowsTest {
     }
   }
 
-  static final class Unserializable {
+  /** It might hold memory outside the heap, and no serializer takes it. */
+  static final class Unserializable implements AutoCloseable {
     long value;
+
+    @Override
+    public void close() {}
+  }
+
+  static class Base {
+    double inherited;
+  }
+
+  /** Java's serial form would lose both numbers. */
+  static final class Derived extends Base implements Serializable {
+    private static final long serialVersionUID = 1;
+    transient double unsaved;
+    final List<Derived> neighbours = new ArrayList<>();
+  }
+
+  record Halved(double value) implements Serializable {
+    Halved {
+      value /= 2;
+    }
+  }
+
+  @SuppressWarnings("ArrayRecordComponent") // the array is what is refilled
+  record HalvedBesideAnArray(double value, double[] values) implements Serializable {
+    HalvedBesideAnArray {
+      value /= 2;
+    }
+  }
+
+  /** One of twenty objects that all refer to each other. */
+  static Derived inAClique(double number) {
+    List<Derived> all = Stream.generate(Derived::new).limit(20).toList();
+    all.forEach(each -> each.neighbours.addAll(all));
+    all.get(0).inherited = number / 2;
+    all.get(0).unsaved = number / 2;
+    return all.get(0);
   }
 
   @SuppressWarnings("ArrayRecordComponent") // the array is what is refilled
@@ -136,6 +176,18 @@ final class RefilledRowsTest {
         row -> row.<Double>getList(0).get(0));
     assertThat(Arrays.stream(SparkXccl.allGather(refilled(one -> one))).sum()).isEqualTo(SUM);
     assertThat(SparkXccl.allReduce(refilled(one -> one), ReduceOp.SUM)).containsExactly(SUM);
+  }
+
+  @Test
+  void aCopyIsTheSameRowOrAnError() {
+    assertSums(
+        SparkXccl.over(refilled(one -> inAClique(one[0])).coalesce(1)),
+        row -> row.inherited + row.neighbours.get(1).neighbours.get(0).unsaved);
+    assertSums(refilled(one -> new Halved(2 * one[0])), Halved::value);
+    assertSums(refilled(one -> scala.Option.apply(one)), row -> row.get()[0]);
+    assertSums(refilled(one -> new TreeMap<>(Map.of("key", one))), row -> row.get("key")[0]);
+    assertThatThrownBy(() -> assertSums(refilled(one -> new HalvedBesideAnArray(1, one)), row -> 0))
+        .hasMessageContainingAll("HalvedBesideAnArray", "constructor changes value");
   }
 
   @Test

@@ -1,6 +1,5 @@
 package org.xccl.job.checkpoint;
 
-import java.io.Externalizable;
 import java.io.Serializable;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
@@ -9,20 +8,18 @@ import java.math.BigDecimal;
 import java.time.temporal.Temporal;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.commons.lang3.SerializationUtils;
-import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.io.WritableUtils;
 import org.jspecify.annotations.Nullable;
+import org.xccl.common.Iterators;
 import org.xccl.job.input.Composite;
+import org.xccl.job.input.Fields;
 import org.xccl.job.shim.ScalaBridge;
 import scala.Product;
 
@@ -43,8 +40,16 @@ final class RowHash {
         }
       };
 
-  /** The objects whose fields are being hashed, to notice a cycle. */
-  private final Set<Object> enclosing = Collections.newSetFromMap(new IdentityHashMap<>());
+  /** Deeper rows are refused, before they overflow the stack. */
+  private static final int MAX_DEPTH = 300;
+
+  /** Parts are remembered only from this depth, which few rows reach, but every cycle does. */
+  private static final int REMEMBERED_DEPTH = 4;
+
+  /** The hashes of the present row's deep parts. One that is still being hashed has 0. */
+  private final IdentityHashMap<Object, Long> remembered = new IdentityHashMap<>();
+
+  private int depth;
 
   /** Appends a value to the hash of a sequence. The mixing constants are those of SplitMix64. */
   static long append(long hash, long value) {
@@ -55,7 +60,31 @@ final class RowHash {
   }
 
   long of(@Nullable Object value) {
-    return value == null ? 0 : append(1, METHODS.get(value.getClass()).hash(this, value));
+    if (value == null) {
+      return 0;
+    }
+    if (depth == 0 && !remembered.isEmpty()) {
+      remembered.clear();
+    }
+    boolean remembers = depth >= REMEMBERED_DEPTH;
+    Long known = remembers ? remembered.putIfAbsent(value, 0L) : null;
+    if (known != null) {
+      return known;
+    }
+    if (++depth > MAX_DEPTH) {
+      throw new IllegalArgumentException(
+          "A checkpoint records a hash of each row, but a row holds a "
+              + value.getClass().getName()
+              + " more than "
+              + MAX_DEPTH
+              + " references deep. Map the rows to flatter values.");
+    }
+    long hash = append(1, METHODS.get(value.getClass()).hash(this, value));
+    depth--;
+    if (remembers) {
+      remembered.put(value, hash);
+    }
+    return hash;
   }
 
   private static Method methodFor(Class<?> type) {
@@ -70,7 +99,10 @@ final class RowHash {
         Boolean.class,
         Character.class,
         BigDecimal.class,
-        Temporal.class)) {
+        scala.math.ScalaNumber.class,
+        Temporal.class,
+        java.sql.Date.class,
+        java.sql.Time.class)) {
       return (hasher, value) -> ofText(value.toString());
     } else if (isAny(type, Enum.class)) {
       return (hasher, value) -> ofText(((Enum<?>) value).name());
@@ -87,68 +119,47 @@ final class RowHash {
       return (hasher, value) -> hasher.ofUnordered(elements(value));
     } else if (isAny(type, Collection.class, scala.collection.Iterable.class)) {
       return (hasher, value) -> hasher.ofOrdered(elements(value));
-    } else if (composite != null) {
+    } else if (composite != null && !type.isRecord()) {
       return (hasher, value) -> hasher.ofArray(composite.parts(value));
-    } else if (isAny(type, Writable.class)) {
-      return (hasher, value) -> hasher.ofArray(WritableUtils.toByteArray((Writable) value));
     }
     return methodByFields(type);
   }
 
-  /** Java's serial form stands in for fields that are closed to us, or may not be the content. */
+  /** Java's serial form is hashed in place of fields that are not the class's whole content. */
   private static Method methodByFields(Class<?> type) {
+    // The simple name, since spark-shell puts a class in another enclosing one each time.
+    long name = ofText(type.getName().replaceAll(".*[.$](?=.)", ""));
     List<Field> fields =
-        FieldUtils.getAllFieldsList(type).stream()
-            .filter(field -> !Modifier.isStatic(field.getModifiers()) && !field.isSynthetic())
-            .filter(field -> !Modifier.isTransient(field.getModifiers()))
-            .sorted(Comparator.comparing(Field::getName))
+        Fields.accessible(type).stream()
+            .filter(field -> !field.isSynthetic() && !Modifier.isTransient(field.getModifiers()))
             .toList();
-    List<Field> open = fields.stream().filter(Field::trySetAccessible).toList();
-    boolean writesItself =
-        isAny(type, Externalizable.class)
-            || Arrays.stream(type.getDeclaredMethods())
-                .anyMatch(method -> method.getName().matches("writeObject|writeReplace"));
-    boolean isProduct = isAny(type, Product.class);
-    if (!isProduct
-        && isAny(type, Serializable.class)
-        && (writesItself || open.size() < fields.size())) {
+    boolean isPlain = Fields.ofPlainClass(type).isPresent();
+    // A lazy field depends on what has been done with the row.
+    boolean hasLazyFields =
+        fields.stream().anyMatch(field -> field.getName().startsWith("bitmap$"));
+    if (isAny(type, Product.class) && (hasLazyFields || !isPlain)) {
+      return (hasher, value) ->
+          append(name, hasher.ofOrdered(ScalaBridge.toJava(((Product) value).productIterator())));
+    } else if (!isPlain && isAny(type, Serializable.class)) {
       return (hasher, value) -> hasher.ofArray(SerializationUtils.serialize((Serializable) value));
+    } else if (isAny(type, Writable.class)) {
+      return (hasher, value) ->
+          append(name, hasher.ofArray(WritableUtils.toByteArray((Writable) value)));
     }
-    // A case class's other fields may be lazy, and so depend on what was done with the row.
     return (hasher, value) ->
-        hasher.ofObject(
-            value,
-            isProduct
-                ? ScalaBridge.toJava(((Product) value).productIterator())
-                : open.stream().map(field -> read(field, value)).iterator());
+        append(
+            name,
+            hasher.ofOrdered(Iterators.map(fields.iterator(), field -> Fields.read(field, value))));
   }
 
   private static boolean isAny(Class<?> type, Class<?>... parents) {
     return Arrays.stream(parents).anyMatch(parent -> parent.isAssignableFrom(type));
   }
 
-  private static @Nullable Object read(Field field, Object owner) {
-    try {
-      return field.get(owner);
-    } catch (IllegalAccessException e) {
-      return ExceptionUtils.rethrow(e);
-    }
-  }
-
   private static Iterator<?> elements(Object collection) {
     return collection instanceof Collection<?> own
         ? own.iterator()
         : ScalaBridge.toJava(((scala.collection.Iterable<?>) collection).iterator());
-  }
-
-  private long ofObject(Object value, Iterator<?> fields) {
-    if (!enclosing.add(value)) {
-      return 0;
-    }
-    // Without fields, as with Scala's case objects, only the class tells values apart.
-    long hash = fields.hasNext() ? ofOrdered(fields) : ofText(value.getClass().getName());
-    enclosing.remove(value);
-    return hash;
   }
 
   private static long ofText(String text) {

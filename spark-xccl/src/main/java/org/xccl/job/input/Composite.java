@@ -2,24 +2,22 @@ package org.xccl.job.input;
 
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
-import java.lang.reflect.RecordComponent;
 import java.util.Arrays;
 import java.util.List;
-import java.util.regex.Pattern;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.spark.ml.linalg.DenseVector;
 import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.sql.catalyst.expressions.GenericRow;
 import org.apache.spark.sql.catalyst.expressions.GenericRowWithSchema;
 import org.jspecify.annotations.Nullable;
-import org.xccl.XcclException;
-import scala.Product;
 import scala.Tuple2;
 
 /**
- * A class whose whole content is the parts that it was constructed from: a record, a case class or
- * tuple, a SQL row, a vector, or Scala's wrapper of an array.
+ * A class that is copied by constructing it again from its parts: a record, a pair, a SQL row or an
+ * ML vector.
  */
 public interface Composite {
   /** Returns a new array, which the caller may change. */
@@ -39,7 +37,7 @@ public interface Composite {
           new SqlRow();
       case "org.apache.spark.ml.linalg.DenseVector", "org.apache.spark.ml.linalg.SparseVector" ->
           new MlVector();
-      default -> Tuple2.class.isAssignableFrom(type) ? new Pair() : Constructed.of(type);
+      default -> Tuple2.class.isAssignableFrom(type) ? new Pair() : JavaRecord.of(type);
     };
   }
 
@@ -88,70 +86,62 @@ public interface Composite {
     }
   }
 
-  /** A class whose fields are all final, and are exactly its constructor's parameters. */
-  record Constructed(List<Field> fields, Constructor<?> constructor) implements Composite {
-    private static final Pattern ARRAY_WRAPPER =
-        Pattern.compile("scala\\.collection\\.\\w+\\.(ArraySeq|WrappedArray)\\$of\\w+");
-
+  /** Its fields cannot be set by reflection, so a copy must pass through its constructor. */
+  record JavaRecord(List<Field> fields, Constructor<?> constructor) implements Composite {
     static @Nullable Composite of(Class<?> type) {
-      List<Field> fields =
-          Arrays.stream(type.getDeclaredFields())
-              .filter(field -> !Modifier.isStatic(field.getModifiers()))
-              .toList();
-      if (type.isRecord()) {
-        fields =
-            Arrays.stream(type.getRecordComponents())
-                .map(RecordComponent::getName)
-                .map(name -> FieldUtils.getDeclaredField(type, name, true))
-                .toList();
-      } else if (ARRAY_WRAPPER.matcher(type.getName()).matches()) {
-        fields = fields.stream().filter(field -> field.getType().isArray()).toList();
-      } else if (!isPlainCaseClass(type, fields)) {
+      if (!type.isRecord() || type.getModule().isNamed()) {
         return null;
       }
+      List<Field> fields =
+          Arrays.stream(type.getRecordComponents())
+              .map(component -> FieldUtils.getDeclaredField(type, component.getName(), true))
+              .toList();
       try {
-        Constructor<?> constructor =
+        Constructor<?> canonical =
             type.getDeclaredConstructor(
                 fields.stream().map(Field::getType).toArray(Class<?>[]::new));
-        return constructor.trySetAccessible() && fields.stream().allMatch(Field::trySetAccessible)
-            ? new Constructed(fields, constructor)
-            : null;
-      } catch (NoSuchMethodException hasOtherFields) {
-        return null;
+        canonical.setAccessible(true);
+        return new JavaRecord(fields, canonical);
+      } catch (NoSuchMethodException e) {
+        return ExceptionUtils.rethrow(e);
       }
-    }
-
-    /** Scala declares a case class's fields in the order of its parameters. */
-    private static boolean isPlainCaseClass(Class<?> type, List<Field> fields) {
-      return Product.class.isAssignableFrom(type)
-          && !fields.isEmpty()
-          && FieldUtils.getAllFieldsList(type.getSuperclass()).stream()
-              .allMatch(field -> Modifier.isStatic(field.getModifiers()))
-          && fields.stream().allMatch(field -> Modifier.isFinal(field.getModifiers()))
-          && type.getDeclaredConstructors().length == 1;
     }
 
     @Override
     public @Nullable Object[] parts(Object value) {
       Object[] parts = new Object[fields.size()];
-      try {
-        for (int i = 0; i < parts.length; i++) {
-          parts[i] = fields.get(i).get(value);
-        }
-      } catch (IllegalAccessException e) {
-        throw new XcclException("A row cannot be read: " + e, e);
-      }
+      Arrays.setAll(parts, i -> Fields.read(fields.get(i), value));
       return parts;
     }
 
+    /** It throws if the constructor changes what it is given, as one that scales a value does. */
     @Override
     public Object rebuild(Object original, @Nullable Object[] parts) {
-      try {
-        return constructor.newInstance(parts);
-      } catch (ReflectiveOperationException e) {
-        throw new XcclException(
-            "A " + original.getClass().getName() + " cannot be copied: " + e, e);
+      @Nullable Object[] before = parts(original);
+      if (IntStream.range(0, parts.length).allMatch(i -> isSame(i, before[i], parts[i]))) {
+        return original; // nothing in it can change
       }
+      try {
+        Object copy = constructor.newInstance(parts);
+        @Nullable Object[] after = parts(copy);
+        for (int i = 0; i < parts.length; i++) {
+          Class<?> element = fields.get(i).getType().componentType();
+          boolean comparable =
+              isSame(i, before[i], parts[i]) || (element != null && element.isPrimitive());
+          if (comparable && !Objects.deepEquals(before[i], after[i])) {
+            throw new UncopyableRowException(
+                original, "its constructor changes " + fields.get(i).getName(), null);
+          }
+        }
+        return copy;
+      } catch (ReflectiveOperationException e) {
+        throw new UncopyableRowException(original, "its constructor threw " + e.getCause(), e);
+      }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // a part that needs no copy is passed on as it is
+    private boolean isSame(int index, @Nullable Object part, @Nullable Object copy) {
+      return part == copy || fields.get(index).getType().isPrimitive();
     }
   }
 }

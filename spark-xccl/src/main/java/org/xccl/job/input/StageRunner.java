@@ -23,7 +23,7 @@ public record StageRunner(SparkContext context, String job) {
   <T> List<long[]> run(JavaRDD<T> rdd, int[] partitions, ScalaBridge.PartitionTask<T> task) {
     try (JobQueue.Turn unused = JobQueue.awaitStageTurn(context);
         SchedulerEvents events = SchedulerEvents.record(context)) {
-      IndeterminateCaches caches = new IndeterminateCaches(rdd.rdd());
+      ShuffledCaches caches = new ShuffledCaches(rdd.rdd());
       List<long[]> results;
       try {
         results =

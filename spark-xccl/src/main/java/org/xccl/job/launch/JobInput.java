@@ -11,6 +11,7 @@ import org.xccl.job.input.InputPlan;
 import org.xccl.job.input.InputSource;
 import org.xccl.job.input.StageRunner;
 import org.xccl.job.input.StoredInput;
+import org.xccl.job.input.StoredPartition;
 import org.xccl.job.retry.AttemptFailedException;
 import org.xccl.job.shim.ScalaBridge;
 
@@ -45,7 +46,7 @@ final class JobInput<T> implements AutoCloseable {
       chosen = InputPlan.Sharing.EVEN; // every job that wrote this format had even shares
     }
     return new InputPlan<>(
-        stored.prepare(),
+        prepare(),
         stored.source().cache().elementClassTag(),
         stored.source().decoder(),
         stages.context().emptyRDD(ScalaBridge.anyTag()).id(),
@@ -90,6 +91,21 @@ final class JobInput<T> implements AutoCloseable {
   @Override
   public void close() {
     stored.close();
+  }
+
+  private List<StoredPartition> prepare() {
+    try {
+      return stored.prepare();
+    } catch (AttemptFailedException e) {
+      throw arrangedAs == null
+          ? e
+          : new AttemptFailedException(
+              "The input has the checkpoint's rows in another order, and shuffling them back"
+                  + " failed. "
+                  + e.getMessage(),
+              e.getCause(),
+              e.retry());
+    }
   }
 
   private boolean isArrangedFor(@Nullable CheckpointManifest manifest) {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import org.apache.spark.Dependency;
 import org.apache.spark.MapOutputTrackerMaster;
@@ -16,15 +17,15 @@ import org.apache.spark.rdd.RDD;
 public final class Lineage {
   private Lineage() {}
 
-  /** The RDD itself, and every RDD that it is computed from. */
-  public static List<RDD<?>> ancestors(RDD<?> rdd) {
-    return ancestors(rdd, dependency -> true);
+  /** The RDD itself and those that it is computed from, looking behind only the chosen ones. */
+  public static List<RDD<?>> ancestors(RDD<?> rdd, Predicate<RDD<?>> looksBehind) {
+    return walk(rdd, (child, dependency) -> looksBehind.test(child));
   }
 
   /** The shuffles that a task of this RDD reads. */
   public static List<ShuffleDependency<?, ?, ?>> nearestShuffles(RDD<?> rdd) {
     List<ShuffleDependency<?, ?, ?>> shuffles = new ArrayList<>();
-    for (RDD<?> sameStage : ancestors(rdd, each -> !(each instanceof ShuffleDependency))) {
+    for (RDD<?> sameStage : walk(rdd, (child, each) -> !(each instanceof ShuffleDependency))) {
       for (Dependency<?> dependency : dependencies(sameStage)) {
         if (dependency instanceof ShuffleDependency<?, ?, ?> shuffle) {
           shuffles.add(shuffle);
@@ -34,14 +35,10 @@ public final class Lineage {
     return shuffles;
   }
 
-  /** Whether Spark knows that a partition may have other rows when it is computed again. */
-  public static boolean isIndeterminate(RDD<?> rdd) {
-    return rdd.outputDeterministicLevel().equals(DeterministicLevel.INDETERMINATE());
-  }
-
   /** Whether computing one partition again cannot move rows to or from another. */
   public static boolean hasIndependentPartitions(RDD<?> rdd) {
-    return nearestShuffles(rdd).isEmpty() && !isIndeterminate(rdd);
+    return nearestShuffles(rdd).isEmpty()
+        && !rdd.outputDeterministicLevel().equals(DeterministicLevel.INDETERMINATE());
   }
 
   /** Makes the next job that needs this shuffle run all of its map tasks. */
@@ -52,12 +49,12 @@ public final class Lineage {
     }
   }
 
-  private static List<RDD<?>> ancestors(RDD<?> rdd, Predicate<Dependency<?>> follows) {
+  private static List<RDD<?>> walk(RDD<?> rdd, BiPredicate<RDD<?>, Dependency<?>> follows) {
     List<RDD<?>> found = new ArrayList<>(List.of(rdd));
     Set<Integer> seen = new HashSet<>();
     for (int i = 0; i < found.size(); i++) {
       for (Dependency<?> dependency : dependencies(found.get(i))) {
-        if (follows.test(dependency) && seen.add(dependency.rdd().id())) {
+        if (follows.test(found.get(i), dependency) && seen.add(dependency.rdd().id())) {
           found.add(dependency.rdd());
         }
       }

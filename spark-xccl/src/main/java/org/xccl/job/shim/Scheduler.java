@@ -8,6 +8,7 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.executor.Executor;
 import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
+import org.apache.spark.status.api.v1.ExecutorSummary;
 import org.apache.spark.status.api.v1.TaskData;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,18 @@ public final class Scheduler {
     return ScalaBridge.<String>toList(ScalaBridge.call(context, "getExecutorIds")).stream()
         .filter(backend::isExecutorActive)
         .toList();
+  }
+
+  /** In milliseconds of the epoch, or 0 if the application has lost no executor. */
+  @SuppressWarnings("JavaUtilDate") // Spark's
+  public static long timeOfLastExecutorLoss(SparkContext context) {
+    return ScalaBridge.<ExecutorSummary>toList(
+            ScalaBridge.call(context.statusStore(), "executorList", false))
+        .stream()
+        .filter(executor -> executor.removeTime().isDefined())
+        .mapToLong(executor -> executor.removeTime().get().getTime())
+        .max()
+        .orElse(0);
   }
 
   /** The addresses of each executor's resource, busy or not. A task is told only its own. */
