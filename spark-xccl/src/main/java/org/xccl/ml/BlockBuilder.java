@@ -6,24 +6,21 @@ import org.jspecify.annotations.Nullable;
 
 /** Stacks one partition's rows into blocks. Each row stays dense or sparse, so none grows. */
 final class BlockBuilder {
-  /** Just under the smallest region of the G1 collector, which then neither copies nor pads it. */
-  static final int MAX_BYTES = (1 << 20) - 64;
-
   private static final double[] NO_DOUBLES = {};
   private static final int[] NO_INTS = {};
 
   private final int features;
   private final Consumer<InstanceBlock> output;
-  private final Stack dense;
-  private final Stack sparse;
+  private final PendingBlock dense;
+  private final PendingBlock sparse;
 
   BlockBuilder(int partition, int features, int maxBytes, Consumer<InstanceBlock> output) {
     this.features = features;
     this.output = output;
     int capacity = maxBytes / Double.BYTES;
     long firstId = (long) partition << 40;
-    dense = new Stack(true, firstId, capacity - capacity % features);
-    sparse = new Stack(false, firstId + (1L << 39), capacity);
+    dense = new PendingBlock(true, firstId, capacity - capacity % features);
+    sparse = new PendingBlock(false, firstId + (1L << 39), capacity);
   }
 
   /** Adds a row from the first {@code count} values. A dense one has no indices. */
@@ -36,7 +33,7 @@ final class BlockBuilder {
     sparse.flush();
   }
 
-  private final class Stack {
+  private final class PendingBlock {
     private final boolean isDense;
     private final int capacity;
     private long nextId;
@@ -48,7 +45,7 @@ final class BlockBuilder {
     private double[] labels = NO_DOUBLES;
     private double[] weights = NO_DOUBLES;
 
-    Stack(boolean isDense, long firstId, int capacity) {
+    PendingBlock(boolean isDense, long firstId, int capacity) {
       this.isDense = isDense;
       this.nextId = firstId;
       this.capacity = capacity;
@@ -90,17 +87,17 @@ final class BlockBuilder {
               full ? values : Arrays.copyOf(values, used),
               isDense ? NO_INTS : Arrays.copyOf(indices, used),
               isDense ? NO_INTS : Arrays.copyOf(starts, rows + 1),
-              unlessAll(0, labels),
-              unlessAll(1, weights)));
+              copyUnlessAll(0, labels),
+              copyUnlessAll(1, weights)));
       values = full ? NO_DOUBLES : values;
       nextId += rows;
       rows = 0;
       used = 0;
     }
 
-    private double[] unlessAll(double usual, double[] column) {
+    private double[] copyUnlessAll(double defaultValue, double[] column) {
       for (int row = 0; row < rows; row++) {
-        if (column[row] != usual) {
+        if (column[row] != defaultValue) {
           return Arrays.copyOf(column, rows);
         }
       }

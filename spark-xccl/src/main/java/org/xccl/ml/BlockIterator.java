@@ -55,7 +55,7 @@ final class BlockIterator implements Iterator<InstanceBlock> {
       features = rows.size();
       builder = new BlockBuilder(partition, features, input.blockBytes(), ready::add);
     } else if (rows.size() != features) {
-      throw bad(
+      throw invalidRow(
           "Feature vectors must all have the same size",
           input.features(),
           "size " + rows.size() + " after size " + features);
@@ -67,7 +67,7 @@ final class BlockIterator implements Iterator<InstanceBlock> {
     double label = finite(1, "Labels", input.label());
     int classes = input.classes();
     if (classes > 0 && (label < 0 || label >= classes || label != Math.rint(label))) {
-      throw bad(
+      throw invalidRow(
           classes == 2
               ? "Labels must be 0 or 1"
               : "Labels must be integers in [0, " + classes + ")",
@@ -80,14 +80,14 @@ final class BlockIterator implements Iterator<InstanceBlock> {
   private double weight(int column) {
     double weight = finite(column, "Weights", input.weight());
     if (weight < 0) {
-      throw bad("Weights must not be negative", input.weight(), weight);
+      throw invalidRow("Weights must not be negative", input.weight(), weight);
     }
     return weight;
   }
 
   private double finite(int column, String what, String name) {
     if (rows.isNull(column) || !Double.isFinite(rows.number(column))) {
-      throw bad(
+      throw invalidRow(
           what + " must not be null, NaN or infinite",
           name,
           rows.isNull(column) ? "null" : rows.number(column));
@@ -97,18 +97,19 @@ final class BlockIterator implements Iterator<InstanceBlock> {
 
   private void loadFeatures() {
     if (rows.isNull(0)) {
-      throw bad("Feature vectors must not be null", input.features(), "null");
+      throw invalidRow("Feature vectors must not be null", input.features(), "null");
     }
     rows.loadFeatures();
     if (rows.size() <= 0) {
-      throw bad("Feature vectors must not be empty", input.features(), "size " + rows.size());
+      throw invalidRow(
+          "Feature vectors must not be empty", input.features(), "size " + rows.size());
     }
     double[] values = rows.values();
     int[] indices = rows.indices();
     int count = rows.stored();
     for (int i = 0; i < count; i++) {
       if (!Double.isFinite(values[i])) {
-        throw bad(
+        throw invalidRow(
             "Features must not be null, NaN or infinite",
             input.features(),
             values[i] + " at index " + (indices == null ? i : indices[i]));
@@ -118,7 +119,7 @@ final class BlockIterator implements Iterator<InstanceBlock> {
       checkIndices(indices, count);
     }
     if (input.unitLength() && !VectorOps.normalise(values, count)) {
-      throw bad(
+      throw invalidRow(
           "Cosine distance is not defined for zero-length vectors", input.features(), "only zeros");
     }
   }
@@ -126,7 +127,7 @@ final class BlockIterator implements Iterator<InstanceBlock> {
   private void checkIndices(int[] indices, int count) {
     for (int i = 0; i < count; i++) {
       if (indices[i] <= (i == 0 ? -1 : indices[i - 1]) || indices[i] >= rows.size()) {
-        throw bad(
+        throw invalidRow(
             "A sparse vector's indices must rise and stay below its size",
             input.features(),
             "index " + indices[i]);
@@ -134,7 +135,7 @@ final class BlockIterator implements Iterator<InstanceBlock> {
     }
   }
 
-  private InvalidInputException bad(String rule, String column, Object found) {
+  private InvalidInputException invalidRow(String rule, String column, Object found) {
     return new InvalidInputException(
         "%s, but the column \"%s\" has %s in row %s of partition %s."
             .formatted(rule, column, found, row, partition));

@@ -5,7 +5,7 @@ import java.util.Arrays;
 /** The centres of clusters, and exact distances from rows to them. */
 final class Centres {
   /** A sum that keeps less than this of its largest term has lost too many digits. */
-  private static final double CANCELLED = 1e-6;
+  private static final double MIN_ACCURATE_RATIO = 1e-6;
 
   final double[][] points;
   final double[] squaredLengths;
@@ -18,12 +18,12 @@ final class Centres {
   Centres(double[][] points) {
     this.points = points;
     squaredLengths = new double[points.length];
-    matrix = new double[checkFit(points.length, features())];
+    matrix = new double[checkSize(points.length, features())];
     refresh();
   }
 
   /** Returns how many numbers that many centres have, if there is room for them and a few more. */
-  static int checkFit(int count, int features) {
+  static int checkSize(int count, int features) {
     String what = count + " centres of " + features + " features";
     return InvalidInputException.checkLength(count * (features + 1L), what) - count;
   }
@@ -55,7 +55,7 @@ final class Centres {
     for (int at = block.start(row), end = block.end(row); at < end; at++) {
       sum += block.values[at] * (block.values[at] - 2 * point[block.indices[at]]);
     }
-    if (sum >= CANCELLED * squaredLengths[centre]) {
+    if (sum >= MIN_ACCURATE_RATIO * squaredLengths[centre]) {
       return sum;
     }
     expanded = expanded.length == 0 ? new double[point.length] : expanded;

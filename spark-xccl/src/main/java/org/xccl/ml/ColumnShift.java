@@ -19,29 +19,29 @@ final class ColumnShift {
    * Shifts each feature whose mean is more than {@code ratio} times its deviation, if that is not
    * 0.
    */
-  ColumnShift(ColumnSummary moments, double ratio) {
+  ColumnShift(ColumnSummary summary, double ratio) {
     columns =
-        IntStream.range(0, moments.label())
-            .filter(j -> moments.deviation(j) > 0)
-            .filter(j -> Math.abs(moments.mean(j)) > ratio * moments.deviation(j))
+        IntStream.range(0, summary.label())
+            .filter(j -> summary.deviation(j) > 0)
+            .filter(j -> Math.abs(summary.mean(j)) > ratio * summary.deviation(j))
             .toArray();
-    origins = Arrays.stream(columns).mapToDouble(moments::mean).toArray();
+    origins = Arrays.stream(columns).mapToDouble(summary::mean).toArray();
   }
 
   /**
    * For passes that multiply rows by a model, and so lose digits in proportion to the ratio. It is
    * high, because each pass then copies its rows.
    */
-  static ColumnShift forProducts(ColumnSummary moments) {
-    return new ColumnShift(moments, 1e5);
+  static ColumnShift forProducts(ColumnSummary summary) {
+    return new ColumnShift(summary, 1e5);
   }
 
-  static ColumnShift none(ColumnSummary moments) {
-    return new ColumnShift(moments, Double.POSITIVE_INFINITY);
+  static ColumnShift none(ColumnSummary summary) {
+    return new ColumnShift(summary, Double.POSITIVE_INFINITY);
   }
 
-  ColumnSummary apply(ColumnSummary moments) {
-    return columns.length == 0 ? moments : moments.withMeansOfZero(columns);
+  ColumnSummary apply(ColumnSummary summary) {
+    return columns.length == 0 ? summary : summary.withMeansOfZero(columns);
   }
 
   /** The same rows, shifted afresh in each pass. */
@@ -60,17 +60,19 @@ final class ColumnShift {
     return block.isDense() ? shiftDense(block) : shiftSparse(block);
   }
 
-  /**
-   * Moves a model's intercepts, so that it predicts the same for the other form of the rows.
-   *
-   * @param sign 1 for a model of the raw rows, and -1 for a model of the shifted ones
-   */
-  void moveIntercepts(double[] model, LinearShape shape, int sign) {
-    for (int i = 0; i < columns.length; i++) {
-      for (int k = 0; k < shape.outputs(); k++) {
-        model[shape.intercept(k)] += sign * origins[i] * model[shape.coefficient(k, columns[i])];
-      }
-    }
+  /** How many features are shifted. */
+  int count() {
+    return columns.length;
+  }
+
+  /** The index of the i-th shifted feature. */
+  int column(int i) {
+    return columns[i];
+  }
+
+  /** What is subtracted from the i-th shifted feature. */
+  double origin(int i) {
+    return origins[i];
   }
 
   private InstanceBlock shiftDense(InstanceBlock block) {

@@ -16,36 +16,39 @@ import org.xccl.XcclBuffer;
 final class ColumnSummary {
   private final double[] means;
   private final double[] deviations;
-  private final double freedom;
+  private final double degreesOfFreedom;
 
   /** A collective. */
   ColumnSummary(TrainingData data) {
     data.checkHasWeight();
     means = heaviestRow(data);
     deviations = new double[means.length];
-    double[] sums = sums(data, means);
-    data.comm().allReduce(sums, ReduceOp.SUM);
+    double[] origin = means;
+    double[] sums = data.sum(2 * origin.length, () -> new DistanceSums(origin));
     double weight = data.weight();
     // MLlib's sum(w) - sum(w * w) / sum(w), in a form that does not cancel if one row is very
     // heavy.
-    freedom = 2 * data.pairedWeight() / weight;
+    degreesOfFreedom = 2 * data.pairedWeight() / weight;
     for (int j = 0; j < means.length; j++) {
       double offset = sums[2 * j] / weight;
-      double scatter = sums[2 * j + 1] - offset * sums[2 * j];
-      if (!Double.isFinite(scatter) || !Double.isFinite(freedom)) {
+      double squaredDeviations = sums[2 * j + 1] - offset * sums[2 * j];
+      if (!Double.isFinite(squaredDeviations) || !Double.isFinite(degreesOfFreedom)) {
         throw new InvalidInputException(
             (j == data.features() ? "The label" : "Feature " + j)
                 + " or the weights are so large that its variance overflows. Scale them down.");
       }
       means[j] += offset;
-      deviations[j] = freedom > 0 && scatter > 0 ? Math.sqrt(scatter / freedom) : 0;
+      deviations[j] =
+          degreesOfFreedom > 0 && squaredDeviations > 0
+              ? Math.sqrt(squaredDeviations / degreesOfFreedom)
+              : 0;
     }
   }
 
-  private ColumnSummary(double[] means, ColumnSummary rest) {
+  private ColumnSummary(double[] means, ColumnSummary original) {
     this.means = means;
-    deviations = rest.deviations;
-    freedom = rest.freedom;
+    deviations = original.deviations;
+    degreesOfFreedom = original.degreesOfFreedom;
   }
 
   /** The moments once these columns have been centred. */
@@ -65,8 +68,8 @@ final class ColumnSummary {
   }
 
   /** The weighted sum of squared distances from the mean. */
-  double scatter(int column) {
-    return VectorOps.square(deviations[column]) * freedom;
+  double squaredDeviations(int column) {
+    return VectorOps.square(deviations[column]) * degreesOfFreedom;
   }
 
   /** What a regression divides the label by, given its sample's or its population's deviation. */
@@ -109,56 +112,72 @@ final class ColumnSummary {
     return heaviest;
   }
 
-  /** For each column, the sum of its distances from {@code origin}, then of their squares. */
-  private static double[] sums(TrainingData data, double[] origin) {
-    int features = data.features();
-    double[] sums = new double[2 * origin.length];
-    // The weight of a column's zeros is a difference of these, and may be far smaller than both.
-    CompensatedSums storedWeight = new CompensatedSums(features);
-    CompensatedSums sparseWeight = new CompensatedSums(1);
-    for (InstanceBlock block : data.blocks()) {
+  /** Sums, for each column, the weighted distances from an origin and then their squares. */
+  private static final class DistanceSums implements BlockPass.Aggregator<InstanceBlock> {
+    private final double[] origin;
+    private final int features;
+
+    // The weight of a column's implicit zeros is that of all sparse rows, less that of the ones
+    // which
+    // store the column. The difference may be far smaller than both, so they need extra digits.
+    private final CompensatedSums storedWeight;
+    private final CompensatedSums sparseWeight = new CompensatedSums(1);
+
+    DistanceSums(double[] origin) {
+      this.origin = origin;
+      features = origin.length - 1;
+      storedWeight = new CompensatedSums(features);
+    }
+
+    @Override
+    public void add(InstanceBlock block, long rowsBefore, double[] sums) {
       for (int row = 0; row < block.rows; row++) {
         double weight = block.weight(row);
         if (weight == 0) {
           continue;
         }
-        add(sums, features, weight, block.label(row) - origin[features]);
+        addDistance(sums, features, weight, block.label(row) - origin[features]);
         if (block.isDense()) {
-          addDense(block, row, origin, sums);
+          addDense(block, row, sums);
         } else {
           sparseWeight.add(0, weight);
-          addSparse(block, row, origin, sums, storedWeight);
+          addSparse(block, row, sums);
         }
       }
     }
-    for (int j = 0; j < features; j++) {
-      add(sums, j, sparseWeight.minus(0, storedWeight, j), -origin[j]);
-    }
-    return sums;
-  }
 
-  private static void addDense(InstanceBlock block, int row, double[] origin, double[] sums) {
-    double weight = block.weight(row);
-    int start = block.start(row);
-    for (int j = 0; j < block.features; j++) {
-      add(sums, j, weight, block.values[start + j] - origin[j]);
+    /** Adds the implicit zeros of the sparse rows. */
+    @Override
+    public double finish(double[] sums) {
+      for (int j = 0; j < features; j++) {
+        addDistance(sums, j, sparseWeight.minus(0, storedWeight, j), -origin[j]);
+      }
+      return 0;
     }
-  }
 
-  private static void addSparse(
-      InstanceBlock block, int row, double[] origin, double[] sums, CompensatedSums storedWeight) {
-    double weight = block.weight(row);
-    for (int at = block.start(row), end = block.end(row); at < end; at++) {
-      int j = block.indices[at];
-      add(sums, j, weight, block.values[at] - origin[j]);
-      if (origin[j] != 0) { // otherwise its zeros add nothing, so they need no counting
-        storedWeight.add(j, weight);
+    private void addDense(InstanceBlock block, int row, double[] sums) {
+      double weight = block.weight(row);
+      int start = block.start(row);
+      for (int j = 0; j < block.features; j++) {
+        addDistance(sums, j, weight, block.values[start + j] - origin[j]);
       }
     }
-  }
 
-  private static void add(double[] sums, int column, double weight, double distance) {
-    sums[2 * column] += weight * distance;
-    sums[2 * column + 1] += weight * distance * distance;
+    private void addSparse(InstanceBlock block, int row, double[] sums) {
+      double weight = block.weight(row);
+      for (int at = block.start(row), end = block.end(row); at < end; at++) {
+        int j = block.indices[at];
+        addDistance(sums, j, weight, block.values[at] - origin[j]);
+        // Zeros are at no distance from an origin of 0, so their weight is then not needed.
+        if (origin[j] != 0) {
+          storedWeight.add(j, weight);
+        }
+      }
+    }
+
+    private static void addDistance(double[] sums, int column, double weight, double distance) {
+      sums[2 * column] += weight * distance;
+      sums[2 * column + 1] += weight * distance * distance;
+    }
   }
 }

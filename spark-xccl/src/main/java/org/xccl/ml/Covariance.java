@@ -2,86 +2,96 @@ package org.xccl.ml;
 
 import dev.ludovic.netlib.blas.BLAS;
 import java.util.Arrays;
-import org.xccl.ReduceOp;
 import org.xccl.ml.shim.Netlib;
 
 /** Sums the weighted products of every two centred columns, with the label as the last column. */
-final class Covariance {
-  private static final int ROWS = 256;
+final class Covariance implements BlockPass.Aggregator<InstanceBlock> {
+  private static final int BUFFERED_ROWS = 256;
 
   /** Keeps each call of BLAS short, since a killed task cannot leave one. */
   private static final int MAX_PANEL = 128;
 
   /** Products of uncentred values lose digits as the square of their mean over their deviation. */
-  private static final double MOST_UNCENTRED = 30;
+  private static final double MAX_UNCENTRED_RATIO = 30;
 
   private final BLAS blas = Netlib.blas();
   private final int size;
   private final double[] means;
 
-  /** Column by column; only the upper triangle counts until the end. */
-  private final double[] sums;
+  private final ColumnSummary summary;
+  private final ColumnShift shift;
+  private final long sampleEvery;
 
+  /** Dense rows, centred and weighted, that wait to be multiplied in one batch. */
   private final double[] pending;
+
   private int pendingRows;
 
   // Sparse rows are summed with only their far columns shifted, and centred at the end with these.
   private final double[] sparseSums;
   private double sparseWeight;
 
-  private Covariance(ColumnSummary moments) {
-    size = moments.label() + 1;
-    sums =
-        new double[InvalidInputException.checkLength((long) size * size, "The covariance matrix")];
+  private Covariance(ColumnSummary summary, long sampleEvery) {
+    this.summary = summary;
+    this.sampleEvery = sampleEvery;
+    shift = new ColumnShift(summary, MAX_UNCENTRED_RATIO);
+    size = summary.label() + 1;
     means = new double[size];
-    Arrays.setAll(means, moments::mean);
+    Arrays.setAll(means, summary::mean);
     // Spark 3.5's BLAS checks bounds as if a panel's last row were whole, so one more is spare.
-    pending = new double[(ROWS + 1) * size];
+    pending = new double[(BUFFERED_ROWS + 1) * size];
     sparseSums = new double[size];
   }
 
   /** A collective: the symmetric matrix, with one more row and column than there are features. */
-  static double[] of(TrainingData data, ColumnSummary moments) {
-    return of(data, moments, 1);
+  static double[] of(TrainingData data, ColumnSummary summary) {
+    return of(data, summary, 1);
   }
 
   /** The same, over only one in so many rows. */
-  static double[] of(TrainingData data, ColumnSummary moments, long every) {
-    Covariance scatter = new Covariance(moments);
-    ColumnShift shift = new ColumnShift(moments, MOST_UNCENTRED);
-    for (InstanceBlock raw : data.blocks()) {
-      boolean dense = raw.isWorthExpanding();
-      InstanceBlock block = dense ? raw : shift.apply(raw);
-      for (long at = Math.floorMod(-block.firstId, every); at < block.rows; at += every) {
-        int row = (int) at;
-        if (block.weight(row) > 0 && dense) {
-          scatter.addDense(block, row);
-        } else if (block.weight(row) > 0) {
-          scatter.addSparse(block, row);
-        }
-      }
-    }
-    scatter.flush();
-    scatter.finish(shift.apply(moments));
-    data.comm().allReduce(scatter.sums, ReduceOp.SUM);
-    return scatter.sums;
+  static double[] of(TrainingData data, ColumnSummary summary, long sampleEvery) {
+    long size = summary.label() + 1;
+    int length = InvalidInputException.checkLength(size * size, "The covariance matrix");
+    return data.sum(length, () -> new Covariance(summary, sampleEvery));
   }
 
-  private void addDense(InstanceBlock block, int row) {
+  /** Only the upper triangle of {@code sums} is valid until {@link #finish} mirrors it. */
+  @Override
+  public void add(InstanceBlock raw, long rowsBefore, double[] sums) {
+    boolean dense = raw.isWorthExpanding();
+    InstanceBlock block = dense ? raw : shift.apply(raw);
+    for (long at = Math.floorMod(-block.firstId, sampleEvery); at < block.rows; at += sampleEvery) {
+      int row = (int) at;
+      if (block.weight(row) > 0 && dense) {
+        addDense(block, row, sums);
+      } else if (block.weight(row) > 0) {
+        addSparse(block, row, sums);
+      }
+    }
+  }
+
+  @Override
+  public double finish(double[] sums) {
+    flush(sums);
+    centreAndMirror(shift.apply(summary), sums);
+    return 0;
+  }
+
+  private void addDense(InstanceBlock block, int row, double[] sums) {
     int offset = pendingRows * size;
     block.copyRow(row, pending, offset);
     pending[offset + size - 1] = block.label(row);
-    double root = Math.sqrt(block.weight(row));
+    double sqrtWeight = Math.sqrt(block.weight(row));
     for (int j = 0; j < size; j++) {
-      pending[offset + j] = (pending[offset + j] - means[j]) * root;
+      pending[offset + j] = (pending[offset + j] - means[j]) * sqrtWeight;
     }
-    if (++pendingRows == ROWS) {
-      flush();
+    if (++pendingRows == BUFFERED_ROWS) {
+      flush(sums);
     }
   }
 
   /** By panels of dgemm, which unlike dsyrk is also fast without a native library. */
-  private void flush() {
+  private void flush(double[] sums) {
     int panel = Math.min(MAX_PANEL, Math.max(32, size / 64 * 8));
     for (int first = 0; first < size && pendingRows > 0; first += panel) {
       Cancellation.check();
@@ -107,7 +117,7 @@ final class Covariance {
     pendingRows = 0;
   }
 
-  private void addSparse(InstanceBlock block, int row) {
+  private void addSparse(InstanceBlock block, int row, double[] sums) {
     Cancellation.check();
     double weight = block.weight(row);
     int start = block.start(row);
@@ -128,8 +138,8 @@ final class Covariance {
   }
 
   /** {@code moments} are those of the sparse rows as they were summed. */
-  private void finish(ColumnSummary moments) {
-    Arrays.setAll(means, moments::mean);
+  private void centreAndMirror(ColumnSummary shifted, double[] sums) {
+    Arrays.setAll(means, shifted::mean);
     means[size - 1] = 0; // sparse rows' labels are centred already
     for (int j = 0; j < size; j++) {
       Cancellation.check();
@@ -138,7 +148,7 @@ final class Covariance {
             sums[j * size + i]
                 - means[i] * sparseSums[j]
                 - means[j] * (sparseSums[i] - sparseWeight * means[i]);
-        boolean constant = moments.deviation(i) == 0 || moments.deviation(j) == 0;
+        boolean constant = shifted.deviation(i) == 0 || shifted.deviation(j) == 0;
         sums[j * size + i] = constant ? 0 : centred;
         sums[i * size + j] = sums[j * size + i];
       }

@@ -23,16 +23,16 @@ final class CovarianceOperator {
   private final double[] model;
   private final double[] gradient;
 
-  CovarianceOperator(TrainingData data, ColumnSummary moments) {
+  CovarianceOperator(TrainingData data, ColumnSummary summary) {
     this.data = data;
     features = data.features();
     means = new double[features];
-    ColumnShift shift = ColumnShift.forProducts(moments);
-    Arrays.setAll(means, shift.apply(moments)::mean);
-    constants = IntStream.range(0, features).filter(j -> moments.deviation(j) == 0).toArray();
+    ColumnShift shift = ColumnShift.forProducts(summary);
+    Arrays.setAll(means, shift.apply(summary)::mean);
+    constants = IntStream.range(0, features).filter(j -> summary.deviation(j) == 0).toArray();
     variance =
         new LinearObjective(
-            shift.apply(data), new LinearShape(features, 1, 0), Losses.squared(0, 1));
+            shift.apply(data), new ModelLayout(features, 1, 0), Losses.squared(0, 1));
     model = new double[features + 1];
     gradient = new double[features + 1];
   }
@@ -50,7 +50,7 @@ final class CovarianceOperator {
   }
 
   /** On rank 0: ends the others' {@link #serve}. */
-  void dismiss() {
+  void stopServing() {
     round(false);
   }
 

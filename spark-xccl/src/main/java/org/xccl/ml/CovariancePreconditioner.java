@@ -20,31 +20,35 @@ final class CovariancePreconditioner implements Consumer<double[]> {
   /** About what a loss's second derivative is, to weigh the penalty against it. */
   private static final double CURVATURE = 0.05;
 
-  private final LinearShape shape;
+  private final ModelLayout layout;
   private final double[] inverse;
   private final double[] column;
 
   /** Whether the matrix is small beside the data, so that it costs less than it saves. */
-  static boolean pays(TrainingData data, LinearShape shape) {
+  static boolean isWorthwhile(TrainingData data, ModelLayout layout) {
     return data.features() <= MAX_FEATURES
-        && !ParameterShard.isWide(shape.length())
+        && !ParameterShard.isLargeEnoughToShard(layout.length())
         && data.storedValues()
             >= 2.0 * SAMPLED_ROWS_PER_FEATURE * VectorOps.square(data.features());
   }
 
   /** A collective. The variables are those of {@link FeatureScaling}. */
   CovariancePreconditioner(
-      TrainingData data, ColumnSummary moments, LinearShape shape, LinearSolver solver) {
-    this.shape = shape;
+      TrainingData data,
+      ColumnSummary summary,
+      ModelLayout layout,
+      Penalty penalty,
+      boolean hasIntercept) {
+    this.layout = layout;
     int features = data.features();
     column = new double[features];
     inverse = new double[features * features];
     long wanted = SAMPLED_ROWS_PER_FEATURE * Math.max(256L, features);
-    long every = Math.max(1, data.weightedRows() / wanted);
-    double[] sample = Covariance.of(data, moments, every);
+    long sampleEvery = Math.max(1, data.weightedRows() / wanted);
+    double[] sample = Covariance.of(data, summary, sampleEvery);
     if (data.comm().rank() == 0) {
-      VectorOps.scale(sample, every / data.weight());
-      estimate(sample, moments, data.weight(), solver);
+      VectorOps.scale(sample, sampleEvery / data.weight());
+      estimate(sample, summary, data.weight(), penalty, hasIntercept);
       invert();
     }
     data.comm().broadcast(XcclBuffer.of(inverse), 0);
@@ -52,21 +56,25 @@ final class CovariancePreconditioner implements Consumer<double[]> {
 
   /** A sample can miss a rare feature or overrate it, so the variances come from all the rows. */
   private void estimate(
-      double[] sample, ColumnSummary moments, double weight, LinearSolver solver) {
+      double[] sample,
+      ColumnSummary summary,
+      double weight,
+      Penalty penalty,
+      boolean hasIntercept) {
     int features = column.length;
     double[] factors = new double[features];
     double[] offsets = new double[features];
     for (int j = 0; j < features; j++) {
-      double scale = solver.penalty().scale(moments.deviation(j));
-      double variance = moments.scatter(j) / weight;
+      double scale = penalty.scale(summary.deviation(j));
+      double variance = summary.squaredDeviations(j) / weight;
       double sampled = sample[j * (features + 1) + j];
       factors[j] = scale * (sampled > variance ? Math.sqrt(variance / sampled) : 1);
-      offsets[j] = solver.hasIntercept() ? 0 : scale * moments.mean(j);
+      offsets[j] = hasIntercept ? 0 : scale * summary.mean(j);
       for (int i = 0; i < j; i++) {
         inverse[j * features + i] =
             sample[j * (features + 1) + i] * factors[i] * factors[j] + offsets[i] * offsets[j];
       }
-      double ridge = SHRINKAGE + solver.penalty().l2(scale) / CURVATURE;
+      double ridge = SHRINKAGE + penalty.l2(scale) / CURVATURE;
       inverse[j * features + j] = variance * scale * scale + offsets[j] * offsets[j] + ridge;
     }
   }
@@ -92,13 +100,14 @@ final class CovariancePreconditioner implements Consumer<double[]> {
   @Override
   public void accept(double[] vector) {
     int features = column.length;
-    for (int k = 0; k < shape.outputs(); k++) {
+    for (int k = 0; k < layout.outputs(); k++) {
       Cancellation.check();
       for (int j = 0; j < features; j++) {
-        column[j] = vector[shape.coefficient(k, j)];
+        column[j] = vector[layout.coefficient(k, j)];
       }
       for (int j = 0; j < features; j++) {
-        vector[shape.coefficient(k, j)] = VectorOps.dot(inverse, j * features, column, 0, features);
+        vector[layout.coefficient(k, j)] =
+            VectorOps.dot(inverse, j * features, column, 0, features);
       }
     }
   }

@@ -16,15 +16,15 @@ import org.xccl.ReduceOp;
  * rows.
  */
 final class DistributedSampler {
-  private record Entry(double ticket, Vector row) implements Serializable {}
+  private record Entry(double key, Vector row) implements Serializable {}
 
-  private static final Comparator<Entry> BY_TICKET = Comparator.comparingDouble(Entry::ticket);
+  private static final Comparator<Entry> BY_KEY = Comparator.comparingDouble(Entry::key);
 
   private final TrainingData data;
   private final long seed;
 
   /** The rows that can still win, the worst first. */
-  private final PriorityQueue<Entry> entries = new PriorityQueue<>(BY_TICKET.reversed());
+  private final PriorityQueue<Entry> entries = new PriorityQueue<>(BY_KEY.reversed());
 
   /** Serves one draw. */
   DistributedSampler(TrainingData data, long seed) {
@@ -40,16 +40,16 @@ final class DistributedSampler {
           continue;
         }
         // The lowest of exponential variates is a weighted draw (Efraimidis and Spirakis, 2006).
-        double ticket = -Math.log(1 - ticket(block, row)) / weight(block, row);
-        if (entries.size() < count || ticket < entries.element().ticket) {
-          entries.add(new Entry(ticket, block.vector(row)));
+        double key = -Math.log(1 - uniform(block, row)) / weight(block, row);
+        if (entries.size() < count || key < entries.element().key) {
+          entries.add(new Entry(key, block.vector(row)));
         }
         if (entries.size() > count) {
           entries.remove();
         }
       }
     }
-    return winners(count);
+    return gatherLowestKeys(count);
   }
 
   /**
@@ -63,19 +63,19 @@ final class DistributedSampler {
         (block, row, centre, distance) -> {
           double cost = weight(block, row) * distance;
           total[0] += cost;
-          double ticket = ticket(block, row) / cost;
-          if (ticket < expected / total[0]) {
-            dropFrom(expected / total[0]);
-            entries.add(new Entry(ticket, block.vector(row)));
+          double key = uniform(block, row) / cost;
+          if (key < expected / total[0]) {
+            dropKeysFrom(expected / total[0]);
+            entries.add(new Entry(key, block.vector(row)));
           }
         });
     data.comm().allReduce(total, ReduceOp.SUM);
-    dropFrom(expected / total[0]);
-    return winners(Integer.MAX_VALUE);
+    dropKeysFrom(expected / total[0]);
+    return gatherLowestKeys(Integer.MAX_VALUE);
   }
 
-  private void dropFrom(double ticket) {
-    while (!entries.isEmpty() && entries.element().ticket >= ticket) {
+  private void dropKeysFrom(double key) {
+    while (!entries.isEmpty() && entries.element().key >= key) {
       entries.remove();
     }
   }
@@ -85,16 +85,16 @@ final class DistributedSampler {
     return data.weightedRows() == 0 ? 1 : block.weight(row);
   }
 
-  private double ticket(InstanceBlock block, int row) {
+  private double uniform(InstanceBlock block, int row) {
     return new SplittableRandom(seed + block.firstId + row).nextDouble();
   }
 
-  private List<Vector> winners(int most) {
+  private List<Vector> gatherLowestKeys(int limit) {
     List<Entry> all = new ArrayList<>();
     for (byte[] bytes :
         data.comm().allGather(JavaSerialization.write(entries.toArray(Entry[]::new)))) {
       all.addAll(Arrays.asList(JavaSerialization.read(bytes, Entry[].class)));
     }
-    return all.stream().sorted(BY_TICKET).limit(most).map(Entry::row).toList();
+    return all.stream().sorted(BY_KEY).limit(limit).map(Entry::row).toList();
   }
 }

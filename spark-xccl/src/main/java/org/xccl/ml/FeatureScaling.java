@@ -8,7 +8,7 @@ import java.util.Arrays;
  * sparse ones stay sparse, and stored blocks are never written again.
  */
 final class FeatureScaling {
-  private final LinearShape shape;
+  private final ModelLayout layout;
   private final boolean hasIntercept;
   private final double[] scales;
 
@@ -16,29 +16,29 @@ final class FeatureScaling {
   private final double[] centres;
 
   FeatureScaling(
-      LinearShape shape,
-      ColumnSummary moments,
+      ModelLayout layout,
+      ColumnSummary summary,
       Penalty penalty,
       boolean hasIntercept,
       boolean centred) {
-    this.shape = shape;
+    this.layout = layout;
     this.hasIntercept = hasIntercept;
-    scales = new double[shape.features()];
-    centres = new double[shape.features()];
+    scales = new double[layout.features()];
+    centres = new double[layout.features()];
     for (int j = 0; j < scales.length; j++) {
-      scales[j] = penalty.scale(moments.deviation(j));
-      centres[j] = centred ? moments.mean(j) : 0;
+      scales[j] = penalty.scale(summary.deviation(j));
+      centres[j] = centred ? summary.mean(j) : 0;
     }
   }
 
   /** The size of the coefficient at this index when its variable is 1. */
   double scale(int index) {
-    return scales[index / shape.outputs()];
+    return scales[index / layout.outputs()];
   }
 
   /** Converts one number or bound. An intercept also needs centring, which this leaves out. */
   double variable(int index, double value) {
-    if (!shape.isCoefficient(index)) {
+    if (!layout.isCoefficient(index)) {
       return value;
     }
     return scale(index) == 0 ? 0 : value / scale(index);
@@ -48,16 +48,16 @@ final class FeatureScaling {
     double[] variables = new double[model.length];
     Arrays.setAll(variables, index -> variable(index, model[index]));
     for (int j = 0; j < scales.length; j++) {
-      for (int k = 0; k < shape.outputs() && scales[j] != 0; k++) {
-        variables[shape.intercept(k)] += model[shape.coefficient(k, j)] * centres[j];
+      for (int k = 0; k < layout.outputs() && scales[j] != 0; k++) {
+        variables[layout.intercept(k)] += model[layout.coefficient(k, j)] * centres[j];
       }
     }
     return variables;
   }
 
   void toModel(double[] variables, double[] model) {
-    int outputs = shape.outputs();
-    int rest = shape.intercept(0);
+    int outputs = layout.outputs();
+    int rest = layout.intercept(0);
     System.arraycopy(variables, rest, model, rest, model.length - rest);
     if (outputs == 1) { // in a form that the compiler vectorises
       for (int j = 0; j < scales.length; j++) {
@@ -76,7 +76,7 @@ final class FeatureScaling {
 
   /** The same function, of the variables instead of the model. */
   Objective of(Objective ofModel) {
-    double[] model = new double[shape.length()];
+    double[] model = new double[layout.length()];
     return (variables, gradient) -> {
       toModel(variables, model);
       double value = ofModel.evaluate(model, gradient);
@@ -86,8 +86,8 @@ final class FeatureScaling {
   }
 
   private void convertGradient(double[] gradient) {
-    int outputs = shape.outputs();
-    int rest = shape.intercept(0);
+    int outputs = layout.outputs();
+    int rest = layout.intercept(0);
     if (!hasIntercept) {
       Arrays.fill(gradient, rest, rest + outputs, 0);
     }

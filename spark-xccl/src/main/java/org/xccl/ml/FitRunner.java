@@ -5,6 +5,9 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.ml.param.IntParam;
+import org.apache.spark.ml.param.Param;
+import org.apache.spark.ml.param.Params;
 import org.apache.spark.ml.param.shared.HasAggregationDepth;
 import org.apache.spark.ml.param.shared.HasMaxBlockSizeInMB;
 import org.apache.spark.sql.Dataset;
@@ -17,7 +20,6 @@ import org.xccl.job.SparkXccl;
 import org.xccl.job.XcclJob;
 import org.xccl.job.XcclJobException;
 import org.xccl.job.shim.Blocks;
-import org.xccl.job.shim.ScalaBridge;
 import scala.Product;
 
 /**
@@ -39,19 +41,16 @@ record FitRunner(
   /** A param that only later releases of Spark have. */
   private static final String STORAGE_LEVEL = "intermediateStorageLevel";
 
-  /** What every rank runs. Only rank 0's result counts. */
-  interface Algorithm<R extends Serializable> extends Serializable {
-    R fit(TrainingData data, Journal journal);
-  }
-
   private record Outcome(Serializable result, List<String> warnings) implements Serializable {}
 
-  static FitRunner of(XcclParams params, @Nullable Consumer<Progress> listener) {
+  /** Takes the settings from an estimator, and warns of stock params that it cannot follow. */
+  static FitRunner of(
+      Params params, IntParam ranks, Param<String> backend, @Nullable Consumer<Progress> listener) {
     if (params instanceof HasAggregationDepth tree && params.isSet(tree.aggregationDepth())) {
       LOG.warn("{}: aggregationDepth has no effect, since ranks use no tree.", params.uid());
     }
     if (params instanceof HasMaxBlockSizeInMB sized
-        && sized.getMaxBlockSizeInMB() * (1 << 20) > BlockBuilder.MAX_BYTES) {
+        && sized.getMaxBlockSizeInMB() * (1 << 20) > InstanceBlock.MAX_BYTES) {
       LOG.warn(
           "{}: blocks are kept to 1 MB, below maxBlockSizeInMB, since they then stay in cache.",
           params.uid());
@@ -59,22 +58,23 @@ record FitRunner(
     boolean stores = params.hasParam(STORAGE_LEVEL) && params.isSet(params.getParam(STORAGE_LEVEL));
     return new FitRunner(
         params.uid(),
-        params.isDefined(params.ranks()) ? params.getRanks() : null,
-        params.isDefined(params.backend()) ? params.getBackend() : null,
+        params.isDefined(ranks) ? (Integer) params.getOrDefault(ranks) : null,
+        params.isDefined(backend) ? params.getOrDefault(backend) : null,
         stores
             ? StorageLevel.fromString((String) params.getOrDefault(params.getParam(STORAGE_LEVEL)))
             : null,
         listener);
   }
 
-  <R extends Serializable> R run(
-      Dataset<?> data, InputColumns input, Class<R> type, Algorithm<R> algorithm) {
-    JavaRDD<Product> blocks = ScalaBridge.mapPartitions(input.pack(data), StoredBlocks::encode);
+  /** Fits the data. Input that cannot be fitted gives an {@link IllegalArgumentException}. */
+  <D, R extends Serializable> R run(
+      Dataset<?> data, RowEncoder<D> encoder, Class<R> type, FitAlgorithm<D, R> algorithm) {
+    JavaRDD<Product> blocks = encoder.encode(data);
     XcclJob<Product> job =
         SparkXccl.over(blocks, data.sparkSession())
             .evenShares()
             .copyRows(false)
-            .onProgress(this::show);
+            .onProgress(this::report);
     job = ranks == null ? job : job.ranks(ranks);
     job = backend == null ? job : job.backend(backend);
     boolean reportsAll = listener != null;
@@ -84,20 +84,22 @@ record FitRunner(
     try {
       byte[] result =
           job.runResumable(
-              (comm, own, savepoint) -> {
-                Journal journal = new Journal(comm, savepoint, reportsAll);
-                R fitted =
-                    algorithm.fit(TrainingData.of(comm, StoredBlocks.decode(own), input), journal);
-                return comm.rank() == 0
-                    ? JavaSerialization.write(new Outcome(fitted, journal.warnings()))
+              (comm, ownBlocks, savepoint) -> {
+                boolean isRoot = comm.rank() == 0;
+                FitProgress progress = new FitProgress(isRoot, reportsAll);
+                FitContext context = new FitContext(progress, new FitCheckpoint(isRoot, savepoint));
+                R fitted = algorithm.fit(encoder.decode(comm, ownBlocks), context);
+                return isRoot
+                    ? JavaSerialization.write(new Outcome(fitted, progress.warnings()))
                     : new byte[0];
               });
       Outcome outcome = JavaSerialization.read(result, Outcome.class);
       outcome.warnings.forEach(warning -> LOG.warn("{}: {}", name, warning));
       return type.cast(outcome.result);
     } catch (XcclJobException e) {
-      InvalidInputException bad = ExceptionUtils.throwableOfType(e, InvalidInputException.class);
-      throw bad == null ? e : new IllegalArgumentException(bad.getMessage(), e);
+      InvalidInputException invalid =
+          ExceptionUtils.throwableOfType(e, InvalidInputException.class);
+      throw invalid == null ? e : new IllegalArgumentException(invalid.getMessage(), e);
     } finally {
       if (storage != null) {
         Blocks.unpersist(blocks);
@@ -105,9 +107,12 @@ record FitRunner(
     }
   }
 
-  private void show(Progress progress) {
+  private void report(Progress progress) {
     LOG.info(
-        "{}: iteration {}, loss {}", name, progress.step(), progress.metrics().get(Journal.LOSS));
+        "{}: iteration {}, loss {}",
+        name,
+        progress.step(),
+        progress.metrics().get(FitProgress.LOSS));
     if (listener != null) {
       listener.accept(progress);
     }

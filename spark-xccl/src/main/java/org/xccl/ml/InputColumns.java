@@ -6,15 +6,17 @@ import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.ml.linalg.SQLDataTypes;
 import org.apache.spark.ml.param.shared.HasFeaturesCol;
 import org.apache.spark.ml.param.shared.HasLabelCol;
 import org.apache.spark.ml.param.shared.HasMaxBlockSizeInMB;
 import org.apache.spark.ml.param.shared.HasWeightCol;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.xccl.ml.shim.RowCursor;
+import org.apache.spark.sql.types.NumericType;
+import org.xccl.common.Preconditions;
 
 /**
  * Which columns a fit reads, and what they may hold.
@@ -29,7 +31,7 @@ record InputColumns(
     implements Serializable {
 
   static InputColumns of(String features, String label, String weight) {
-    return new InputColumns(features, label, weight, 0, false, BlockBuilder.MAX_BYTES);
+    return new InputColumns(features, label, weight, 0, false, InstanceBlock.MAX_BYTES);
   }
 
   static <P extends HasFeaturesCol & HasWeightCol & HasMaxBlockSizeInMB> InputColumns of(P params) {
@@ -41,8 +43,8 @@ record InputColumns(
         0,
         false,
         megabytes == 0
-            ? BlockBuilder.MAX_BYTES
-            : (int) Math.min(BlockBuilder.MAX_BYTES, megabytes * (1 << 20)));
+            ? InstanceBlock.MAX_BYTES
+            : (int) Math.min(InstanceBlock.MAX_BYTES, megabytes * (1 << 20)));
   }
 
   InputColumns withClasses(int limit) {
@@ -53,23 +55,39 @@ record InputColumns(
     return new InputColumns(features, label, weight, classes, scaled, blockBytes);
   }
 
-  /**
-   * The rows as blocks. Computing them throws {@link InvalidInputException} at the first bad row.
-   */
-  JavaRDD<InstanceBlock> pack(Dataset<?> data) {
+  /** Refuses columns of the wrong type, for fits that have no stock estimator to do so. */
+  void checkTypes(Dataset<?> data) {
+    DataType type = typeOf(data, features);
+    Preconditions.check(
+        type.equals(SQLDataTypes.VectorType()), "%s must be a vector, but is %s.", features, type);
+    checkNumeric(data, label);
+    if (!weight.isEmpty()) {
+      checkNumeric(data, weight);
+    }
+  }
+
+  private static void checkNumeric(Dataset<?> data, String name) {
+    DataType type = typeOf(data, name);
+    Preconditions.check(type instanceof NumericType, "%s must be numeric, but is %s.", name, type);
+  }
+
+  private static DataType typeOf(Dataset<?> data, String name) {
+    return data.select(column(data, name)).schema().fields()[0].dataType();
+  }
+
+  /** Selects the features, and then the label and the weight as doubles, where the fit has them. */
+  Dataset<?> select(Dataset<?> data) {
     List<Column> columns = new ArrayList<>(List.of(column(data, features)));
     for (String name : List.of(label, weight)) {
       if (!name.isEmpty()) {
         columns.add(column(data, name).cast(DataTypes.DoubleType));
       }
     }
-    return RowCursor.read(
-        data.select(columns.toArray(Column[]::new)),
-        (partition, rows) -> new BlockIterator(this, partition, rows));
+    return data.select(columns.toArray(Column[]::new));
   }
 
   /** A column's own name may hold dots, which would be taken for a path into a struct. */
-  static Column column(Dataset<?> data, String name) {
+  private static Column column(Dataset<?> data, String name) {
     boolean own = Arrays.asList(data.columns()).contains(name);
     return col(own ? "`" + name.replace("`", "``") + "`" : name);
   }

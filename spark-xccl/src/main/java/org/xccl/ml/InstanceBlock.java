@@ -7,7 +7,14 @@ import org.apache.spark.ml.linalg.Vectors;
 /**
  * Rows that are all dense or all sparse, one after another in primitive arrays. It never changes.
  */
-final class InstanceBlock {
+final class InstanceBlock implements Block {
+  /**
+   * The most bytes that a block's values take, unless one row needs more. It is just under the
+   * smallest region of the G1 collector, which then neither copies the array nor wastes much of a
+   * region on it.
+   */
+  static final int MAX_BYTES = (1 << 20) - 64;
+
   /** With a row's place added, names that row whichever rank holds it. */
   final long firstId;
 
@@ -50,6 +57,11 @@ final class InstanceBlock {
   InstanceBlock withValues(double[] newValues, int[] newIndices, int[] newStarts) {
     return new InstanceBlock(
         firstId, rows, features, newValues, newIndices, newStarts, labels, weights);
+  }
+
+  @Override
+  public int rows() {
+    return rows;
   }
 
   boolean isDense() {

@@ -8,8 +8,8 @@ import org.xccl.ReduceOp;
  *
  * @param multiplies whether to search by matrix products, or else row by row
  */
-record KMeansAlgorithm(KMeansParallelInit seeding, int maxIter, double tol, boolean multiplies)
-    implements FitRunner.Algorithm<KMeansAlgorithm.State> {
+record KMeansAlgorithm(KMeansParallelInit init, int maxIter, double tol, boolean usesProducts)
+    implements FitAlgorithm<TrainingData, KMeansAlgorithm.State> {
 
   /** As in MLlib, the cost is that of the centres before their latest move. */
   @SuppressWarnings("ArrayRecordComponent") // never compared
@@ -17,11 +17,14 @@ record KMeansAlgorithm(KMeansParallelInit seeding, int maxIter, double tol, bool
       implements Serializable {}
 
   @Override
-  public State fit(TrainingData data, Journal journal) {
+  public State fit(TrainingData data, FitContext context) {
     State state =
-        journal.restore(State.class).orElseGet(() -> new State(seeding.choose(data), 0, 0, false));
+        context
+            .checkpoint()
+            .restore(State.class)
+            .orElseGet(() -> new State(init.choose(data), 0, 0, false));
     Centres centres = new Centres(state.centres);
-    Lloyd lloyd = new Lloyd(data.blocks(), data.ownRows(), centres, seeding.cosine(), multiplies);
+    Lloyd lloyd = new Lloyd(data.blocks(), data.ownRows(), centres, init.cosine(), usesProducts);
     while (state.iterations < maxIter && !state.converged) {
       double cost = lloyd.step(sums -> data.comm().allReduce(sums, ReduceOp.SUM));
       if (!Double.isFinite(cost)) {
@@ -29,7 +32,7 @@ record KMeansAlgorithm(KMeansParallelInit seeding, int maxIter, double tol, bool
             "The features are so large that distances overflow. Scale them down.");
       }
       State next = new State(centres.points, state.iterations + 1, cost, lloyd.movedAtMost(tol));
-      journal.note(next.iterations, cost, centres.matrix.length, () -> next);
+      context.endIteration(next.iterations, cost, centres.matrix.length, () -> next);
       state = next;
     }
     return state;

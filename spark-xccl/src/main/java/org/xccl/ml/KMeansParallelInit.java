@@ -22,13 +22,13 @@ import org.xccl.XcclBuffer;
  */
 record KMeansParallelInit(int k, int rounds, long seed, boolean cosine) implements Serializable {
   /** While centres have at most this many numbers, more care costs next to nothing. */
-  private static final int SMALL = 1 << 16;
+  private static final int MAX_SMALL_MODEL = 1 << 16;
 
-  private static final int MORE_CANDIDATES = 48;
-  private static final int MORE_TRIES = 6;
+  private static final int SMALL_MODEL_CANDIDATES = 48;
+  private static final int SMALL_MODEL_TRIES = 6;
 
   /** A try costs the square of the number of centres, and matters less the more there are. */
-  private static final int MOST_CENTRES_TRIED_AGAIN = 256;
+  private static final int MAX_K_FOR_SEVERAL_TRIES = 256;
 
   /** A collective. Every rank gets the same centres. */
   double[][] choose(TrainingData data) {
@@ -36,8 +36,8 @@ record KMeansParallelInit(int k, int rounds, long seed, boolean cosine) implemen
     List<Vector> drawn =
         distinct(
             new DistributedSampler(data, random.nextLong()).byWeight(rounds == 0 ? k : 1).stream());
-    boolean small = (long) Math.max(k, MORE_CANDIDATES) * data.features() <= SMALL;
-    double expected = Math.max(2.0 * k, small ? MORE_CANDIDATES : 0);
+    boolean small = (long) Math.max(k, SMALL_MODEL_CANDIDATES) * data.features() <= MAX_SMALL_MODEL;
+    double expected = Math.max(2.0 * k, small ? SMALL_MODEL_CANDIDATES : 0);
     NearestCandidate nearest = new NearestCandidate(data);
     for (int round = 0; round < rounds; round++) {
       List<Vector> more =
@@ -48,7 +48,8 @@ record KMeansParallelInit(int k, int rounds, long seed, boolean cosine) implemen
       return LocalKMeansPlusPlus.toArrays(drawn);
     }
     LocalKMeansPlusPlus candidates = new LocalKMeansPlusPlus(drawn, weigh(data, nearest, drawn));
-    return best(data, candidates, small && k <= MOST_CENTRES_TRIED_AGAIN ? MORE_TRIES : 1, random);
+    return best(
+        data, candidates, small && k <= MAX_K_FOR_SEVERAL_TRIES ? SMALL_MODEL_TRIES : 1, random);
   }
 
   private List<Vector> distinct(Stream<Vector> rows) {
@@ -70,8 +71,8 @@ record KMeansParallelInit(int k, int rounds, long seed, boolean cosine) implemen
     nearest.forEach(
         candidates, (block, row, centre, distance) -> weights[centre] += block.weight(row));
     data.comm().allReduce(weights, ReduceOp.SUM);
-    double trace = data.weight() > 0 ? 1e-15 * data.weight() : 1;
-    Arrays.setAll(weights, i -> Math.max(weights[i], trace));
+    double minWeight = data.weight() > 0 ? 1e-15 * data.weight() : 1;
+    Arrays.setAll(weights, i -> Math.max(weights[i], minWeight));
     return weights;
   }
 

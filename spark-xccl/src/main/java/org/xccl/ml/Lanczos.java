@@ -79,14 +79,14 @@ final class Lanczos {
     }
     int keep = (count + size) / 2;
     for (int restarts = 0; restarts < MAX_RESTARTS; restarts++) {
-      double leak = 0;
+      double residualNorm = 0;
       for (int j = restarts == 0 ? 0 : keep; j < size; j++) {
-        leak = extend(j);
+        residualNorm = extend(j);
       }
       Eigenpairs ritz = SingularValueDecomposition.leading(projected, size, size, keep);
       double residual = 0;
       for (int i = 0; i < count; i++) {
-        residual = Math.max(residual, Math.abs(leak * ritz.vectors()[i * size + size - 1]));
+        residual = Math.max(residual, Math.abs(residualNorm * ritz.vectors()[i * size + size - 1]));
       }
       restart(ritz);
       if (residual <= TOLERANCE * Math.max(scale, ritz.values()[0])) {
@@ -107,10 +107,10 @@ final class Lanczos {
     double[] next = basis[j + 1];
     multiply.accept(basis[j], next);
     double whole = Math.sqrt(VectorOps.dot(next, next));
-    double[] parts = orthogonalise(j + 1);
+    double[] projections = orthogonalise(j + 1);
     for (int i = 0; i <= j; i++) {
-      projected[j * size + i] = parts[i];
-      projected[i * size + j] = parts[i];
+      projected[j * size + i] = projections[i];
+      projected[i * size + j] = projections[i];
     }
     double length = Math.sqrt(VectorOps.dot(next, next));
     if (length <= 1e-12 * whole) {
@@ -123,16 +123,16 @@ final class Lanczos {
 
   /** Twice, since the first round leaves its own rounding errors. */
   private double[] orthogonalise(int j) {
-    double[] parts = new double[j];
+    double[] projections = new double[j];
     for (int round = 0; round < 2; round++) {
       for (int i = 0; i < j; i++) {
         Cancellation.check();
-        double part = VectorOps.dot(basis[i], basis[j]);
-        VectorOps.addTo(basis[j], -part, basis[i]);
-        parts[i] += part;
+        double projection = VectorOps.dot(basis[i], basis[j]);
+        VectorOps.addTo(basis[j], -projection, basis[i]);
+        projections[i] += projection;
       }
     }
-    return parts;
+    return projections;
   }
 
   private void randomise(int j) {

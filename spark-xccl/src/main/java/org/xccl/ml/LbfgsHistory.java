@@ -10,24 +10,24 @@ final class LbfgsHistory {
   /** A step, and the change in the gradient along it. */
   static final class Pair {
     final double[] step;
-    final double[] change;
-    private double product;
+    final double[] gradientChange;
+    private double curvature;
     private double scale;
-    private double weight;
+    private double alpha;
 
     private Pair(int length) {
       step = new double[length];
-      change = new double[length];
+      gradientChange = new double[length];
     }
   }
 
-  private final ParameterShard slice;
+  private final ParameterShard shard;
   private final int capacity;
 
   /** Multiplies by a first guess at the inverse Hessian; without one, the identity serves. */
-  private final @Nullable Consumer<double[]> guess;
+  private final @Nullable Consumer<double[]> preconditioner;
 
-  private final double[] guessed;
+  private final double[] preconditioned;
 
   /** The first {@code used} count, oldest first. The others only save allocating. */
   private final List<Pair> pairs = new ArrayList<>();
@@ -35,10 +35,10 @@ final class LbfgsHistory {
   private int used;
 
   /** More pairs save passes over the data, and cost little while there are few variables. */
-  LbfgsHistory(ParameterShard slice, int variables, @Nullable Consumer<double[]> guess) {
-    this.guess = guess;
-    guessed = new double[guess == null ? 0 : slice.length];
-    this.slice = slice;
+  LbfgsHistory(ParameterShard shard, int variables, @Nullable Consumer<double[]> preconditioner) {
+    this.preconditioner = preconditioner;
+    preconditioned = new double[preconditioner == null ? 0 : shard.length];
+    this.shard = shard;
     capacity = Math.max(10, Math.min(50, (1 << 19) / Math.max(1, variables)));
   }
 
@@ -46,7 +46,7 @@ final class LbfgsHistory {
     return used == 0;
   }
 
-  void forget() {
+  void clear() {
     used = 0;
   }
 
@@ -56,7 +56,7 @@ final class LbfgsHistory {
       pairs.add(pairs.remove(0));
       used--;
     } else if (used == pairs.size()) {
-      pairs.add(new Pair(slice.length));
+      pairs.add(new Pair(shard.length));
     }
     return pairs.get(used);
   }
@@ -64,12 +64,15 @@ final class LbfgsHistory {
   /** A collective. A pair that shows no upward curve is dropped, as it would point uphill. */
   void keepNext() {
     Pair pair = pairs.get(used);
-    pair.product = slice.dot(pair.step, pair.change);
-    if (guess != null) {
-      System.arraycopy(pair.change, 0, guessed, 0, guessed.length);
-      guess.accept(guessed);
+    pair.curvature = shard.dot(pair.step, pair.gradientChange);
+    if (preconditioner != null) {
+      System.arraycopy(pair.gradientChange, 0, preconditioned, 0, preconditioned.length);
+      preconditioner.accept(preconditioned);
     }
-    pair.scale = pair.product / slice.dot(pair.change, guess == null ? pair.change : guessed);
+    pair.scale =
+        pair.curvature
+            / shard.dot(
+                pair.gradientChange, preconditioner == null ? pair.gradientChange : preconditioned);
     if (pair.scale > 0 && Double.isFinite(pair.scale)) {
       used++;
     }
@@ -79,11 +82,11 @@ final class LbfgsHistory {
   void apply(double[] vector) {
     for (int i = used - 1; i >= 0; i--) {
       Pair pair = pairs.get(i);
-      pair.weight = slice.dot(pair.step, vector) / pair.product;
-      VectorOps.addTo(vector, -pair.weight, pair.change);
+      pair.alpha = shard.dot(pair.step, vector) / pair.curvature;
+      VectorOps.addTo(vector, -pair.alpha, pair.gradientChange);
     }
-    if (guess != null) {
-      guess.accept(vector);
+    if (preconditioner != null) {
+      preconditioner.accept(vector);
     }
     if (used > 0) {
       VectorOps.scale(vector, pairs.get(used - 1).scale);
@@ -91,7 +94,7 @@ final class LbfgsHistory {
     for (int i = 0; i < used; i++) {
       Pair pair = pairs.get(i);
       VectorOps.addTo(
-          vector, pair.weight - slice.dot(pair.change, vector) / pair.product, pair.step);
+          vector, pair.alpha - shard.dot(pair.gradientChange, vector) / pair.curvature, pair.step);
     }
   }
 }

@@ -3,11 +3,9 @@ package org.xccl.ml;
 import static java.util.Objects.requireNonNull;
 
 import java.util.function.Consumer;
-import org.apache.spark.ml.linalg.SQLDataTypes;
 import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.NumericType;
 import org.jspecify.annotations.Nullable;
+import org.xccl.common.Preconditions;
 import org.xccl.job.Progress;
 
 /**
@@ -57,21 +55,21 @@ public final class LinearFit {
 
   /** How many margins the loss takes, such as one for each class. The default is 1. */
   public LinearFit outputs(int count) {
-    check(count >= 1, "outputs must be at least 1", count);
-    outputs = count;
+    outputs = Preconditions.atLeast(1, count, "outputs");
     return this;
   }
 
   /** The strength of the penalty. */
   public LinearFit regParam(double strength) {
-    check(strength >= 0, "regParam must be at least 0", strength);
+    Preconditions.check(strength >= 0, "regParam must be at least 0, but is %s.", strength);
     regParam = strength;
     return this;
   }
 
   /** From 0 for an L2 penalty to 1 for an L1 penalty. */
   public LinearFit elasticNetParam(double mix) {
-    check(mix >= 0 && mix <= 1, "elasticNetParam must be from 0 to 1", mix);
+    Preconditions.check(
+        mix >= 0 && mix <= 1, "elasticNetParam must be from 0 to 1, but is %s.", mix);
     elasticNetParam = mix;
     return this;
   }
@@ -90,22 +88,20 @@ public final class LinearFit {
 
   /** The most iterations. */
   public LinearFit maxIter(int count) {
-    check(count >= 0, "maxIter must be at least 0", count);
-    maxIter = count;
+    maxIter = Preconditions.atLeast(0, count, "maxIter");
     return this;
   }
 
   /** The tolerance for convergence; see {@link Lbfgs}. */
   public LinearFit tol(double tolerance) {
-    check(tolerance >= 0, "tol must be at least 0", tolerance);
+    Preconditions.check(tolerance >= 0, "tol must be at least 0, but is %s.", tolerance);
     tol = tolerance;
     return this;
   }
 
   /** Overrides {@code spark.xccl.ranks}. */
   public LinearFit ranks(int count) {
-    check(count >= 1, "ranks must be at least 1", count);
-    ranks = count;
+    ranks = Preconditions.atLeast(1, count, "ranks");
     return this;
   }
 
@@ -123,44 +119,16 @@ public final class LinearFit {
 
   /** Fits the model. Bad rows give an {@link IllegalArgumentException}. */
   public LinearSolution fit(Dataset<?> data) {
-    DataType features = typeOf(data, featuresCol);
-    check(features.equals(SQLDataTypes.VectorType()), featuresCol + " must be a vector", features);
-    checkNumeric(data, labelCol);
-    if (!weightCol.isEmpty()) {
-      checkNumeric(data, weightCol);
-    }
+    InputColumns input = InputColumns.of(featuresCol, labelCol, weightCol);
+    input.checkTypes(data);
     Penalty penalty = Penalty.of(regParam, elasticNetParam, standardization);
-    return new FitRunner("LinearFit", ranks, backend, null, listener)
-        .run(
-            data,
-            InputColumns.of(featuresCol, labelCol, weightCol),
-            LinearSolution.class,
-            algorithm(new LinearSolver(penalty, fitIntercept, maxIter, tol), loss, outputs));
-  }
-
-  static FitRunner.Algorithm<LinearSolution> algorithm(
-      LinearSolver solver, MarginLoss loss, int outputs) {
-    return (data, journal) -> {
-      LinearShape shape = new LinearShape(data.features(), outputs, 0);
-      return new LinearSolution(
-          shape,
-          solver.solve(
-              data, new ColumnSummary(data), journal, LinearSolver.Problem.fromZero(shape, loss)));
-    };
-  }
-
-  private static void checkNumeric(Dataset<?> data, String column) {
-    DataType type = typeOf(data, column);
-    check(type instanceof NumericType, column + " must be numeric", type);
-  }
-
-  private static DataType typeOf(Dataset<?> data, String column) {
-    return data.select(InputColumns.column(data, column)).schema().fields()[0].dataType();
-  }
-
-  private static void check(boolean holds, String rule, Object found) {
-    if (!holds) {
-      throw new IllegalArgumentException(rule + ", but is " + found + ".");
-    }
+    LinearSolver solver = new LinearSolver(penalty, fitIntercept, maxIter, tol);
+    return new LinearSolution(
+        new FitRunner("LinearFit", ranks, backend, null, listener)
+            .run(
+                data,
+                new InstanceEncoder(input),
+                FittedModel.class,
+                new MarginLossAlgorithm(solver, loss, outputs)));
   }
 }

@@ -14,18 +14,19 @@ public final class LinearSolution implements Serializable {
   private final LinearShape shape;
   private final Minimum minimum;
 
-  LinearSolution(LinearShape shape, Minimum minimum) {
-    this.shape = shape;
-    this.minimum = minimum;
+  LinearSolution(FittedModel fitted) {
+    shape = LinearShape.of(fitted.layout());
+    minimum = new Minimum(fitted.result());
   }
 
   /** A row for each output, and a column for each feature. */
   public Matrix coefficientMatrix() {
+    ModelLayout layout = shape.layout();
     int features = shape.features();
     double[] byOutput = new double[features * shape.outputs()];
     for (int k = 0; k < shape.outputs(); k++) {
       for (int j = 0; j < features; j++) {
-        byOutput[k * features + j] = minimum.point()[shape.coefficient(k, j)];
+        byOutput[k * features + j] = minimum.point()[layout.coefficient(k, j)];
       }
     }
     return new DenseMatrix(shape.outputs(), features, byOutput, true).compressed();
@@ -33,9 +34,10 @@ public final class LinearSolution implements Serializable {
 
   /** One for each output. */
   public Vector interceptVector() {
+    ModelLayout layout = shape.layout();
     return Vectors.dense(
             Arrays.copyOfRange(
-                minimum.point(), shape.intercept(0), shape.intercept(shape.outputs())))
+                minimum.point(), layout.intercept(0), layout.intercept(layout.outputs())))
         .compressed();
   }
 
@@ -48,7 +50,7 @@ public final class LinearSolution implements Serializable {
   /** The intercept of a model with one output. */
   public double intercept() {
     checkOneOutput();
-    return minimum.point()[shape.intercept(0)];
+    return minimum.point()[shape.layout().intercept(0)];
   }
 
   /** The mean loss plus the penalty, at the start and after each iteration. */

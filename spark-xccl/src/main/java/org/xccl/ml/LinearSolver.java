@@ -16,9 +16,9 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
 
   /** What to fit. The start and the result are models of that shape, on the raw features. */
   @SuppressWarnings("ArrayRecordComponent") // never compared
-  record Problem(LinearShape shape, MarginLoss loss, double[] start, @Nullable Bounds bounds) {
-    static Problem fromZero(LinearShape shape, MarginLoss loss) {
-      return new Problem(shape, loss, new double[shape.length()], null);
+  record Problem(ModelLayout layout, MarginLoss loss, double[] start, @Nullable Bounds bounds) {
+    static Problem fromZero(ModelLayout layout, MarginLoss loss) {
+      return new Problem(layout, loss, new double[layout.length()], null);
     }
   }
 
@@ -36,66 +36,88 @@ record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double t
     return new LinearSolver(other, hasIntercept, maxIter, tol);
   }
 
-  Lbfgs optimiser() {
-    return new Lbfgs().maxIter(maxIter).tol(tol);
+  LbfgsOptimizer optimizer() {
+    return new LbfgsOptimizer(maxIter, tol);
   }
 
   /** A collective. */
-  Minimum solve(TrainingData rawData, ColumnSummary rawMoments, Journal journal, Problem problem) {
-    LinearShape shape = problem.shape;
-    int outputs = shape.outputs();
+  OptimizerResult solve(
+      TrainingData rawData, ColumnSummary rawSummary, FitContext context, Problem problem) {
+    ModelLayout layout = problem.layout;
+    int outputs = layout.outputs();
     Bounds bounds = problem.bounds;
     // Centring mixes the coefficients into the intercept, whose bounds would then be no box.
     boolean centred =
         hasIntercept
-            && (bounds == null || !bounds.limitsAny(shape.intercept(0), shape.intercept(outputs)));
+            && (bounds == null
+                || !bounds.limitsAny(layout.intercept(0), layout.intercept(outputs)));
     ColumnShift shift =
-        centred ? ColumnShift.forProducts(rawMoments) : ColumnShift.none(rawMoments);
+        centred ? ColumnShift.forProducts(rawSummary) : ColumnShift.none(rawSummary);
     TrainingData data = shift.apply(rawData);
-    ColumnSummary moments = shift.apply(rawMoments);
+    ColumnSummary summary = shift.apply(rawSummary);
     double[] start = problem.start.clone();
-    shift.moveIntercepts(start, shape, 1);
+    moveIntercepts(shift, start, layout, 1);
     if (!hasIntercept
-        && IntStream.range(0, shape.features())
-            .anyMatch(j -> moments.deviation(j) == 0 && moments.mean(j) != 0)) {
-      journal.warn(
-          "a constant column gets the coefficient 0, so it cannot stand in for an intercept. Set"
-              + " fitIntercept.");
+        && IntStream.range(0, layout.features())
+            .anyMatch(j -> summary.deviation(j) == 0 && summary.mean(j) != 0)) {
+      context
+          .progress()
+          .warn(
+              "a constant column gets the coefficient 0, so it cannot stand in for an intercept."
+                  + " Set fitIntercept.");
     }
-    FeatureScaling space = new FeatureScaling(shape, moments, penalty, hasIntercept, centred);
-    Lbfgs optimiser = optimiser();
+    FeatureScaling scaling = new FeatureScaling(layout, summary, penalty, hasIntercept, centred);
+    LbfgsOptimizer optimizer = optimizer();
     if (penalty.l1() > 0) {
-      optimiser.l1(i -> shape.isCoefficient(i) ? penalty.l1(space.scale(i)) : 0);
+      optimizer.l1(i -> layout.isCoefficient(i) ? penalty.l1(scaling.scale(i)) : 0);
     }
     if (penalty.l2() > 0) {
-      optimiser.l2(i -> shape.isCoefficient(i) ? penalty.l2(space.scale(i)) : 0);
+      optimizer.l2(i -> layout.isCoefficient(i) ? penalty.l2(scaling.scale(i)) : 0);
     }
     if (bounds != null) {
-      optimiser.bounds(
-          i -> space.variable(i, bounds.lower().applyAsDouble(i)),
-          i -> space.variable(i, bounds.upper().applyAsDouble(i)));
+      optimizer.bounds(
+          i -> scaling.variable(i, bounds.lower().applyAsDouble(i)),
+          i -> scaling.variable(i, bounds.upper().applyAsDouble(i)));
     }
     // Coefficients that rest at a wall drop out of the Hessian, which the guess cannot follow.
-    boolean free =
-        penalty.l1() == 0 && (bounds == null || !bounds.limitsAny(0, shape.intercept(outputs)));
-    if (free && CovariancePreconditioner.pays(data, shape)) {
-      optimiser.precondition(new CovariancePreconditioner(data, moments, shape, this));
+    boolean unconstrained =
+        penalty.l1() == 0 && (bounds == null || !bounds.limitsAny(0, layout.intercept(outputs)));
+    if (unconstrained && CovariancePreconditioner.isWorthwhile(data, layout)) {
+      optimizer.precondition(
+          new CovariancePreconditioner(data, summary, layout, penalty, hasIntercept));
     }
-    Minimum found =
-        journal.minimize(
+    OptimizerResult found =
+        ResumableLbfgs.minimize(
+            context,
             data.comm(),
-            optimiser,
-            space.toVariables(start),
-            space.of(new LinearObjective(data, shape, problem.loss)));
-    double[] model = new double[shape.length()];
-    space.toModel(found.point(), model);
-    for (int i = 0; bounds != null && i < shape.intercept(0); i++) {
-      if (space.scale(i) != 0) { // scaling back may round a coefficient past its bound
+            optimizer,
+            scaling.toVariables(start),
+            scaling.of(new LinearObjective(data, layout, problem.loss)));
+    double[] model = new double[layout.length()];
+    scaling.toModel(found.point(), model);
+    for (int i = 0; bounds != null && i < layout.intercept(0); i++) {
+      if (scaling.scale(i) != 0) { // scaling back may round a coefficient past its bound
         model[i] = Math.max(bounds.lower().applyAsDouble(i), model[i]);
         model[i] = Math.min(bounds.upper().applyAsDouble(i), model[i]);
       }
     }
-    shift.moveIntercepts(model, shape, -1);
-    return new Minimum(model, found.objectiveHistory());
+    moveIntercepts(shift, model, layout, -1);
+    return new OptimizerResult(model, found.objectiveHistory());
+  }
+
+  /**
+   * Changes a model's intercepts so that its predictions stay the same when the rows are shifted,
+   * or when that shift is undone.
+   *
+   * @param sign 1 to convert a model of the raw rows, and -1 to convert one of the shifted rows
+   */
+  private static void moveIntercepts(
+      ColumnShift shift, double[] model, ModelLayout layout, int sign) {
+    for (int i = 0; i < shift.count(); i++) {
+      for (int k = 0; k < layout.outputs(); k++) {
+        model[layout.intercept(k)] +=
+            sign * shift.origin(i) * model[layout.coefficient(k, shift.column(i))];
+      }
+    }
   }
 }

@@ -11,15 +11,14 @@ import java.util.function.Consumer;
  * cosine distance, so the same search serves.
  */
 final class Lloyd {
-  private final Iterable<InstanceBlock> blocks;
+  private final BlockPass<InstanceBlock> pass;
   private final Centres centres;
   private final boolean cosine;
-  private final NearestCentre nearest;
+
+  // For each row, its centre and a lower bound on its distance from every other centre.
   private final int[] assigned;
-  private final float[] bounds;
-  private final int[] unsure;
-  private final int[] chosen;
-  private final double[] distances;
+  private final float[] lowerBounds;
+
   private final double[] mean;
 
   /** Each cluster's weighted sum of rows, then each one's weight, and last the cost. */
@@ -35,19 +34,16 @@ final class Lloyd {
       long rows,
       Centres centres,
       boolean cosine,
-      boolean multiplies) {
-    this.blocks = blocks;
+      boolean usesProducts) {
+
     this.centres = centres;
     this.cosine = cosine;
-    nearest = new NearestCentre(centres, multiplies);
-    assigned = new int[(int) Math.min(rows, NearestCentre.MAX_REMEMBERED_ROWS)];
-    bounds = new float[assigned.length];
-    unsure = new int[nearest.centre.length];
-    chosen = new int[unsure.length];
-    distances = new double[unsure.length];
+    assigned = new int[(int) Math.min(rows, NearestCentre.MAX_CACHED_ROWS)];
+    lowerBounds = new float[assigned.length];
     mean = new double[centres.features()];
     firstWeight = centres.matrix.length;
     sums = new double[firstWeight + centres.count() + 1];
+    pass = new BlockPass<>(blocks, () -> new Assigner(usesProducts));
   }
 
   /**
@@ -57,16 +53,7 @@ final class Lloyd {
    */
   double step(Consumer<double[]> sumOverRanks) {
     Arrays.fill(sums, 0);
-    long before = 0;
-    for (InstanceBlock block : blocks) {
-      int stride = nearest.stride(block);
-      for (int first = 0; first < block.rows; first += stride) {
-        int count = Math.min(stride, block.rows - first);
-        assign(block, first, count, before);
-        add(block, first, count);
-      }
-      before += block.rows;
-    }
+    pass.run(sums);
     sumOverRanks.accept(sums);
     move();
     return sums[sums.length - 1] / (cosine ? 2 : 1);
@@ -77,51 +64,79 @@ final class Lloyd {
     return (cosine ? VectorOps.square(largestMove) / 2 : largestMove) <= distance;
   }
 
-  private void assign(InstanceBlock block, int first, int count, long rowsBefore) {
-    int searches = 0;
-    for (int i = 0; i < count; i++) {
-      if (!staysPut(block, first + i, rowsBefore + first + i, i)) {
-        unsure[searches++] = first + i;
+  /** Assigns rows to their nearest centres, a batch at a time, and adds them to those clusters. */
+  private final class Assigner implements BlockPass.Aggregator<InstanceBlock> {
+    private final NearestCentre nearest;
+    private final int[] rowsToSearch;
+
+    // For each row of the batch, its centre and its squared distance from it.
+    private final int[] chosen;
+    private final double[] distances;
+
+    Assigner(boolean usesProducts) {
+      nearest = new NearestCentre(centres, usesProducts);
+      rowsToSearch = new int[nearest.centre.length];
+      chosen = new int[rowsToSearch.length];
+      distances = new double[rowsToSearch.length];
+    }
+
+    @Override
+    public void add(InstanceBlock block, long rowsBefore, double[] partial) {
+      int stride = nearest.stride(block);
+      for (int first = 0; first < block.rows; first += stride) {
+        int count = Math.min(stride, block.rows - first);
+        assign(block, first, count, rowsBefore);
+        addToClusters(block, first, count, partial);
       }
     }
-    nearest.search(block, unsure, searches);
-    for (int s = 0; s < searches; s++) {
-      chosen[unsure[s] - first] = nearest.centre[s];
-      distances[unsure[s] - first] = nearest.distance[s];
-      long place = rowsBefore + unsure[s];
-      if (place < assigned.length) {
-        assigned[(int) place] = nearest.centre[s];
-        bounds[(int) place] = below(Math.sqrt(nearest.runnerUp[s]));
+
+    private void assign(InstanceBlock block, int first, int count, long rowsBefore) {
+      int searches = 0;
+      for (int i = 0; i < count; i++) {
+        if (!keepsCentre(block, first + i, rowsBefore + first + i, i)) {
+          rowsToSearch[searches++] = first + i;
+        }
+      }
+      nearest.search(block, rowsToSearch, searches);
+      for (int s = 0; s < searches; s++) {
+        chosen[rowsToSearch[s] - first] = nearest.centre[s];
+        distances[rowsToSearch[s] - first] = nearest.distance[s];
+        long rankRow = rowsBefore + rowsToSearch[s];
+        if (rankRow < assigned.length) {
+          assigned[(int) rankRow] = nearest.centre[s];
+          lowerBounds[(int) rankRow] = roundDown(Math.sqrt(nearest.secondDistance[s]));
+        }
+      }
+    }
+
+    private boolean keepsCentre(InstanceBlock block, int row, long rankRow, int i) {
+      if (rankRow >= assigned.length) {
+        return false;
+      }
+      int centre = assigned[(int) rankRow];
+      double bound =
+          lowerBounds[(int) rankRow] - (centre == farthestMoved ? secondMove : largestMove);
+      if (bound <= 0) {
+        return false;
+      }
+      lowerBounds[(int) rankRow] = roundDown(bound);
+      chosen[i] = centre;
+      distances[i] = centres.squaredDistance(block, row, centre);
+      return distances[i] < bound * bound;
+    }
+
+    private void addToClusters(InstanceBlock block, int first, int count, double[] partial) {
+      for (int i = 0; i < count; i++) {
+        double weight = block.weight(first + i);
+        block.addRow(first + i, weight, partial, chosen[i] * mean.length);
+        partial[firstWeight + chosen[i]] += weight;
+        partial[partial.length - 1] += weight * distances[i];
       }
     }
   }
 
-  private boolean staysPut(InstanceBlock block, int row, long place, int i) {
-    if (place >= assigned.length) {
-      return false;
-    }
-    int centre = assigned[(int) place];
-    double bound = bounds[(int) place] - (centre == farthestMoved ? secondMove : largestMove);
-    if (bound <= 0) {
-      return false;
-    }
-    bounds[(int) place] = below(bound);
-    chosen[i] = centre;
-    distances[i] = centres.squaredDistance(block, row, centre);
-    return distances[i] < bound * bound;
-  }
-
-  private static float below(double value) {
+  private static float roundDown(double value) {
     return Math.nextDown((float) value);
-  }
-
-  private void add(InstanceBlock block, int first, int count) {
-    for (int i = 0; i < count; i++) {
-      double weight = block.weight(first + i);
-      block.addRow(first + i, weight, sums, chosen[i] * mean.length);
-      sums[firstWeight + chosen[i]] += weight;
-      sums[sums.length - 1] += weight * distances[i];
-    }
   }
 
   /** A cluster that has no weight, or no direction, keeps its centre. */

@@ -36,7 +36,7 @@ final class LocalKMeansPlusPlus {
   }
 
   Clustering cluster(int count, boolean cosine, SplittableRandom random) {
-    Centres centres = new Centres(toArrays(spread(count, random)));
+    Centres centres = new Centres(toArrays(chooseInitial(count, random)));
     Lloyd lloyd = new Lloyd(blocks(), points.size(), centres, cosine, true);
     double cost;
     int steps = 0;
@@ -47,39 +47,39 @@ final class LocalKMeansPlusPlus {
   }
 
   /** Greedy k-means++: each centre is the best of a few draws by squared distance. */
-  private List<Vector> spread(int count, SplittableRandom random) {
+  private List<Vector> chooseInitial(int count, SplittableRandom random) {
     List<Vector> centres = new ArrayList<>();
     double[] costs = new double[points.size()];
     Arrays.fill(costs, Double.POSITIVE_INFINITY);
-    double[] odds = weights;
+    double[] drawWeights = weights;
     double total = Arrays.stream(weights).sum();
     while (centres.size() < count) {
-      int best = draw(odds, total, random);
+      int best = draw(drawWeights, total, random);
       double bestTotal = centres.isEmpty() ? 0 : totalWith(best, costs, false);
       for (int left = centres.isEmpty() ? 0 : 1 + (int) Math.log(count); left > 0; left--) {
-        int rival = draw(odds, total, random);
-        double rivalTotal = totalWith(rival, costs, false);
-        if (rivalTotal < bestTotal) {
-          best = rival;
-          bestTotal = rivalTotal;
+        int other = draw(drawWeights, total, random);
+        double otherTotal = totalWith(other, costs, false);
+        if (otherTotal < bestTotal) {
+          best = other;
+          bestTotal = otherTotal;
         }
       }
       centres.add(points.get(best));
       total = totalWith(best, costs, true);
-      odds = costs;
+      drawWeights = costs;
     }
     return centres;
   }
 
   /** The total cost with one more point as a centre. With {@code keeps}, it updates each cost. */
-  private double totalWith(int centre, double[] costs, boolean keeps) {
+  private double totalWith(int centre, double[] costs, boolean updatesCosts) {
     Cancellation.check();
     double total = 0;
     for (int i = 0; i < costs.length; i++) {
       double cost = weights[i] * squaredDistance(i, centre);
       cost = cost < costs[i] ? cost : costs[i];
       total += cost;
-      if (keeps) {
+      if (updatesCosts) {
         costs[i] = cost;
       }
     }
@@ -92,12 +92,12 @@ final class LocalKMeansPlusPlus {
         : Vectors.sqdist(points.get(a), points.get(b));
   }
 
-  private static int draw(double[] odds, double total, SplittableRandom random) {
+  private static int draw(double[] drawWeights, double total, SplittableRandom random) {
     double left = random.nextDouble() * total;
     int drawn = 0;
-    for (int i = 0; i < odds.length && left >= 0; i++) {
-      drawn = odds[i] > 0 ? i : drawn;
-      left -= odds[i];
+    for (int i = 0; i < drawWeights.length && left >= 0; i++) {
+      drawn = drawWeights[i] > 0 ? i : drawn;
+      left -= drawWeights[i];
     }
     return drawn;
   }
@@ -105,7 +105,7 @@ final class LocalKMeansPlusPlus {
   private List<InstanceBlock> blocks() {
     List<InstanceBlock> blocks = new ArrayList<>();
     BlockBuilder builder =
-        new BlockBuilder(0, points.get(0).size(), BlockBuilder.MAX_BYTES, blocks::add);
+        new BlockBuilder(0, points.get(0).size(), InstanceBlock.MAX_BYTES, blocks::add);
     for (int i = 0; i < weights.length; i++) {
       if (points.get(i) instanceof SparseVector sparse) {
         builder.add(sparse.values(), sparse.indices(), sparse.values().length, 0, weights[i]);

@@ -1,110 +1,17 @@
 package org.xccl.ml;
 
 import java.io.Serializable;
-import java.util.Arrays;
 import org.apache.spark.ml.linalg.Matrix;
 import org.apache.spark.ml.linalg.Vector;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Binomial and multinomial logistic regression.
- *
- * @param family in lower case
- * @param declaredClasses by the label's metadata, or 0
- * @param thresholds how many the estimator has, or 0
+ * Holds a part of the serial form of {@link XcclLogisticRegression}. Estimators that users have
+ * serialised name the nested record, so neither it nor this class may be renamed or moved. The
+ * fitting is done by {@link LogisticRegressionAlgorithm}.
  */
-record LogisticAlgorithm(
-    LinearSolver solver,
-    String family,
-    int declaredClasses,
-    int thresholds,
-    LogisticBounds bounds,
-    @Nullable Start initial)
-    implements FitRunner.Algorithm<LogisticAlgorithm.Result> {
+final class LogisticAlgorithm {
+  private LogisticAlgorithm() {}
 
+  /** The model that was given to {@link XcclLogisticRegression#setInitialModel}. */
   record Start(Matrix coefficients, Vector intercepts) implements Serializable {}
-
-  record Result(LinearSolution solution, int classes, boolean multinomial)
-      implements Serializable {}
-
-  @Override
-  public Result fit(TrainingData data, Journal journal) {
-    int classes = data.classes(declaredClasses);
-    checkClasses(classes);
-    boolean multinomial = family.equals("multinomial") || classes > 2;
-    LinearShape shape = new LinearShape(data.features(), multinomial ? classes : 1, 0);
-    Bounds limits = bounds.on(shape);
-    double[] weights = data.classWeights(Math.max(2, classes));
-    boolean oneClass = Arrays.stream(weights).filter(weight -> weight > 0).count() == 1;
-    if (oneClass) {
-      journal.warn("every label is the same, so the model tells no classes apart.");
-    }
-    Minimum minimum;
-    if (oneClass && solver.hasIntercept() && limits == null) {
-      double[] model = new double[shape.length()];
-      model[shape.intercept(multinomial ? (int) data.maxLabel() : 0)] =
-          multinomial || classes == 2 ? Double.POSITIVE_INFINITY : Double.NEGATIVE_INFINITY;
-      minimum = new Minimum(model, new double[] {0});
-    } else {
-      MarginLoss loss = multinomial ? Losses::softmax : Losses::logistic;
-      var problem =
-          new LinearSolver.Problem(shape, loss, start(shape, multinomial, weights), limits);
-      minimum = solver.solve(data, new ColumnSummary(data), journal, problem);
-      if (multinomial && limits == null) {
-        // Adding one number to every class changes no prediction, so a penalty or this must choose.
-        for (int j = solver.penalty().isNone() ? 0 : shape.features(); j <= shape.features(); j++) {
-          centre(minimum.point(), shape.coefficient(0, j), classes);
-        }
-      }
-    }
-    return new Result(new LinearSolution(shape, minimum), classes, multinomial);
-  }
-
-  private void checkClasses(int classes) {
-    if (family.equals("binomial") && classes > 2) {
-      throw new InvalidInputException(
-          "The binomial family takes 1 or 2 classes, but the labels have " + classes + ".");
-    }
-    if (thresholds > 0 && thresholds != classes) {
-      throw new InvalidInputException(
-          "thresholds has length %s, but must have one for each of the %s classes."
-              .formatted(thresholds, classes));
-    }
-  }
-
-  /** The initial model, or else the best model that has only intercepts. */
-  private double[] start(LinearShape shape, boolean multinomial, double[] weights) {
-    double[] model = new double[shape.length()];
-    int outputs = shape.outputs();
-    if (initial != null) {
-      Matrix given = initial.coefficients;
-      if (given.numRows() != outputs || given.numCols() != shape.features()) {
-        throw new InvalidInputException(
-            "The initial model's coefficients must be %s x %s, but are %s x %s."
-                .formatted(outputs, shape.features(), given.numRows(), given.numCols()));
-      }
-      System.arraycopy(given.toArray(), 0, model, 0, shape.intercept(0));
-      if (solver.hasIntercept()) {
-        System.arraycopy(initial.intercepts.toArray(), 0, model, shape.intercept(0), outputs);
-      }
-    } else if (solver.hasIntercept() && multinomial) {
-      for (int k = 0; k < outputs; k++) {
-        model[shape.intercept(k)] = Math.log1p(weights[k]);
-      }
-      centre(model, shape.intercept(0), outputs);
-    } else if (solver.hasIntercept() && weights[0] > 0 && weights[1] > 0) {
-      model[shape.intercept(0)] = Math.log(weights[1] / weights[0]);
-    }
-    return model;
-  }
-
-  private static void centre(double[] values, int from, int count) {
-    double mean = 0;
-    for (int i = from; i < from + count; i++) {
-      mean += values[i] / count;
-    }
-    for (int i = from; i < from + count; i++) {
-      values[i] -= mean;
-    }
-  }
 }

@@ -13,17 +13,17 @@ record LogisticBounds(Side lower, Side upper) implements Serializable {
       String name, double none, @Nullable Matrix coefficients, @Nullable Vector intercepts)
       implements Serializable {
 
-    void checkFits(LinearShape shape) {
-      int outputs = shape.outputs();
+    void checkFits(ModelLayout layout) {
+      int outputs = layout.outputs();
       if (coefficients != null
-          && (coefficients.numRows() != outputs || coefficients.numCols() != shape.features())) {
+          && (coefficients.numRows() != outputs || coefficients.numCols() != layout.features())) {
         throw new InvalidInputException(
             ("%sBoundsOnCoefficients must have the shape %s x %s, with one row if binomial and one"
                     + " for each class if multinomial, but is %s x %s.")
                 .formatted(
                     name,
                     outputs,
-                    shape.features(),
+                    layout.features(),
                     coefficients.numRows(),
                     coefficients.numCols()));
       }
@@ -35,10 +35,10 @@ record LogisticBounds(Side lower, Side upper) implements Serializable {
       }
     }
 
-    double at(LinearShape shape, int index) {
-      int output = index % shape.outputs();
-      if (shape.isCoefficient(index)) {
-        return coefficients == null ? none : coefficients.apply(output, index / shape.outputs());
+    double at(ModelLayout layout, int index) {
+      int output = index % layout.outputs();
+      if (layout.isCoefficient(index)) {
+        return coefficients == null ? none : coefficients.apply(output, index / layout.outputs());
       }
       return intercepts == null ? none : intercepts.apply(output);
     }
@@ -63,25 +63,25 @@ record LogisticBounds(Side lower, Side upper) implements Serializable {
   }
 
   /** Null if none is set. */
-  @Nullable Bounds on(LinearShape shape) {
+  @Nullable Bounds on(ModelLayout layout) {
     if (lower.coefficients == null
         && lower.intercepts == null
         && upper.coefficients == null
         && upper.intercepts == null) {
       return null;
     }
-    lower.checkFits(shape);
-    upper.checkFits(shape);
-    for (int i = 0; i < shape.length(); i++) {
-      if (!(lower.at(shape, i) <= upper.at(shape, i))) {
+    lower.checkFits(layout);
+    upper.checkFits(layout);
+    for (int i = 0; i < layout.length(); i++) {
+      if (!(lower.at(layout, i) <= upper.at(layout, i))) {
         throw new InvalidInputException(
             "lowerBoundsOn%1$s must not exceed upperBoundsOn%1$s, but one pair is %2$s and %3$s."
                 .formatted(
-                    shape.isCoefficient(i) ? "Coefficients" : "Intercepts",
-                    lower.at(shape, i),
-                    upper.at(shape, i)));
+                    layout.isCoefficient(i) ? "Coefficients" : "Intercepts",
+                    lower.at(layout, i),
+                    upper.at(layout, i)));
       }
     }
-    return new Bounds(i -> lower.at(shape, i), i -> upper.at(shape, i));
+    return new Bounds(i -> lower.at(layout, i), i -> upper.at(layout, i));
   }
 }

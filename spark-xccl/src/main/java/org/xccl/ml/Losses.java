@@ -6,10 +6,10 @@ final class Losses {
 
   static double logistic(double[] margins, double label) {
     double sign = 1 - 2 * label;
-    double wrongness = sign * margins[0];
-    double small = Math.exp(-Math.abs(wrongness));
-    margins[0] = sign * (wrongness > 0 ? 1 : small) / (1 + small);
-    return Math.max(wrongness, 0) + log1p(small);
+    double signedMargin = sign * margins[0];
+    double small = Math.exp(-Math.abs(signedMargin));
+    margins[0] = sign * (signedMargin > 0 ? 1 : small) / (1 + small);
+    return Math.max(signedMargin, 0) + log1p(small);
   }
 
   static double softmax(double[] margins, double label) {
@@ -18,7 +18,7 @@ final class Losses {
       best = margins[k] > margins[best] ? k : best;
     }
     double top = margins[best];
-    double behind = top - margins[(int) label];
+    double gapToTop = top - margins[(int) label];
     double others = 0;
     for (int k = 0; k < margins.length; k++) {
       margins[k] = k == best ? 1 : Math.exp(margins[k] - top);
@@ -26,7 +26,7 @@ final class Losses {
     }
     VectorOps.scale(margins, 1 / (1 + others));
     margins[(int) label] -= 1;
-    return behind + log1p(others);
+    return gapToTop + log1p(others);
   }
 
   /** Several times faster than the library's, which is a native call in Java 17. */
@@ -57,12 +57,12 @@ final class Losses {
     return (margins, label) -> {
       double error = margins[0] * unit - (label - origin);
       double scale = margins[1] * unit;
-      double pull =
+      double slope =
           Math.abs(error) < epsilon * scale ? error / scale : Math.signum(error) * epsilon;
-      double byScale = (1 - pull * pull) / 2;
-      margins[0] = pull * unit;
+      double byScale = (1 - slope * slope) / 2;
+      margins[0] = slope * unit;
       margins[1] = byScale * unit;
-      return pull * error + byScale * scale;
+      return slope * error + byScale * scale;
     };
   }
 }

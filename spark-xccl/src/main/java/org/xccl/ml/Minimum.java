@@ -9,9 +9,9 @@ public final class Minimum implements Serializable {
   private final double[] point;
   private final double[] history;
 
-  Minimum(double[] point, double[] history) {
-    this.point = point;
-    this.history = history;
+  Minimum(OptimizerResult result) {
+    point = result.point();
+    history = result.objectiveHistory();
   }
 
   /** The best point found. */

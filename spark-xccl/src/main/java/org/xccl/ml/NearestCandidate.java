@@ -10,7 +10,7 @@ import org.apache.spark.ml.linalg.Vector;
  */
 final class NearestCandidate {
   private final Iterable<InstanceBlock> blocks;
-  private final boolean remembers;
+  private final boolean caches;
   private final int[] candidate;
   private final double[] distance;
 
@@ -18,40 +18,40 @@ final class NearestCandidate {
   private int searched;
 
   /** In a pass, the current row's place among the rank's rows. */
-  private int place;
+  private int rankRow;
 
   NearestCandidate(TrainingData data) {
     blocks = data.blocks();
-    remembers = data.ownRows() <= NearestCentre.MAX_REMEMBERED_ROWS;
-    candidate = new int[remembers ? (int) data.ownRows() : 0];
+    caches = data.ownRows() <= NearestCentre.MAX_CACHED_ROWS;
+    candidate = new int[caches ? (int) data.ownRows() : 0];
     distance = new double[candidate.length];
   }
 
   /** Visits every row. The candidates must begin with those of the previous call. */
   void forEach(List<Vector> candidates, NearestCentre.Visitor visitor) {
-    if (!remembers) {
+    if (!caches) {
       among(candidates).forEach(blocks, visitor);
       return;
     }
     // A search needs a candidate, so without new ones it takes the last one again.
     int first = Math.min(searched, candidates.size() - 1);
-    place = 0;
+    rankRow = 0;
     among(candidates.subList(first, candidates.size()))
         .forEach(
             blocks,
             (block, row, found, squaredDistance) -> {
-              if (searched == 0 || squaredDistance < distance[place]) {
-                candidate[place] = first + found;
-                distance[place] = squaredDistance;
+              if (searched == 0 || squaredDistance < distance[rankRow]) {
+                candidate[rankRow] = first + found;
+                distance[rankRow] = squaredDistance;
               }
-              visitor.visit(block, row, candidate[place], distance[place]);
-              place++;
+              visitor.visit(block, row, candidate[rankRow], distance[rankRow]);
+              rankRow++;
             });
     searched = candidates.size();
   }
 
   private static NearestCentre among(List<Vector> candidates) {
-    Centres.checkFit(candidates.size(), candidates.get(0).size());
+    Centres.checkSize(candidates.size(), candidates.get(0).size());
     return new NearestCentre(new Centres(LocalKMeansPlusPlus.toArrays(candidates)), true);
   }
 }

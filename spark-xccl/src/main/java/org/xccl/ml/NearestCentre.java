@@ -6,7 +6,7 @@ package org.xccl.ml;
  */
 final class NearestCentre {
   /** What rows remember of a search cannot spill to disk as blocks can, so only this many may. */
-  static final long MAX_REMEMBERED_ROWS = Math.min(1 << 30, Runtime.getRuntime().maxMemory() / 512);
+  static final long MAX_CACHED_ROWS = Math.min(1 << 30, Runtime.getRuntime().maxMemory() / 512);
 
   /** For each row of the latest search, its centre. */
   final int[] centre;
@@ -15,7 +15,7 @@ final class NearestCentre {
   final double[] distance;
 
   /** At most its squared distance from any other. */
-  final double[] runnerUp;
+  final double[] secondDistance;
 
   /** Hears of one row. */
   interface Visitor {
@@ -23,26 +23,26 @@ final class NearestCentre {
   }
 
   private final Centres centres;
-  private final boolean multiplies;
-  private final BlockMultiplier tile;
+  private final boolean usesProducts;
+  private final BlockMultiplier multiplier;
   private final double[] products;
   private final double rounding;
 
   /** Without {@code multiplies}, it takes every distance exactly, row by row. */
-  NearestCentre(Centres centres, boolean multiplies) {
+  NearestCentre(Centres centres, boolean usesProducts) {
     this.centres = centres;
-    this.multiplies = multiplies && centres.count() > 1;
-    tile = new BlockMultiplier(centres.features(), centres.count());
-    products = new double[tile.capacity() * centres.count()];
-    centre = new int[tile.capacity()];
-    distance = new double[tile.capacity()];
-    runnerUp = new double[tile.capacity()];
+    this.usesProducts = usesProducts && centres.count() > 1;
+    multiplier = new BlockMultiplier(centres.features(), centres.count());
+    products = new double[multiplier.capacity() * centres.count()];
+    centre = new int[multiplier.capacity()];
+    distance = new double[multiplier.capacity()];
+    secondDistance = new double[multiplier.capacity()];
     rounding = 8 * Math.ulp(1.0) * (centres.features() + 4.0);
   }
 
   /** The most rows of this block that one search takes. */
   int stride(InstanceBlock block) {
-    return tile.stride(block);
+    return multiplier.stride(block);
   }
 
   void forEach(Iterable<InstanceBlock> blocks, Visitor visitor) {
@@ -63,12 +63,12 @@ final class NearestCentre {
 
   /** Searches for the first {@code count} of these rising rows. */
   void search(InstanceBlock block, int[] rows, int count) {
-    if (multiplies && count > 0) {
-      tile.load(block, rows, count);
-      tile.multiply(centres.matrix, products);
+    if (usesProducts && count > 0) {
+      multiplier.load(block, rows, count);
+      multiplier.multiply(centres.matrix, products);
     }
     for (int i = 0; i < count; i++) {
-      if (!multiplies || !chooseByProducts(block, rows[i], i)) {
+      if (!usesProducts || !chooseByProducts(block, rows[i], i)) {
         chooseExactly(block, rows[i], i);
       }
     }
@@ -81,11 +81,11 @@ final class NearestCentre {
       products[offset + k] = lengths[k] - 2 * products[offset + k];
     }
     choose(i);
-    double lead = runnerUp[i] - distance[i];
+    double lead = secondDistance[i] - distance[i];
     distance[i] = centres.squaredDistance(block, row, centre[i]);
     // Any close rival, and the row itself, is about as long as this allows.
     double error = rounding * (lengths[centre[i]] + distance[i] + lead);
-    runnerUp[i] = distance[i] + lead - error;
+    secondDistance[i] = distance[i] + lead - error;
     return lead > error;
   }
 
@@ -117,6 +117,6 @@ final class NearestCentre {
     }
     centre[i] = best;
     distance[i] = lowest;
-    runnerUp[i] = second;
+    secondDistance[i] = second;
   }
 }

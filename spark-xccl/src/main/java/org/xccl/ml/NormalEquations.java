@@ -14,7 +14,7 @@ final class NormalEquations {
   static final int MAX_FEATURES = 4096;
 
   private final TrainingData data;
-  private final ColumnSummary moments;
+  private final ColumnSummary summary;
   private final LinearSolver solver;
   private final int features;
   private final Penalty penalty;
@@ -28,20 +28,20 @@ final class NormalEquations {
   private final int stride;
 
   /** A collective. The label must not be all zeros, nor constant if there is an intercept. */
-  NormalEquations(TrainingData data, ColumnSummary moments, LinearSolver solver) {
+  NormalEquations(TrainingData data, ColumnSummary summary, LinearSolver solver) {
     this.data = data;
-    this.moments = moments;
+    this.summary = summary;
     this.solver = solver;
     features = data.features();
     stride = features + 1;
-    double unit = moments.labelUnit(deviation(features));
+    double unit = summary.labelUnit(deviation(features));
     penalty = solver.penalty().times(1 / unit);
     scales = new double[stride];
     Arrays.setAll(scales, j -> j == features ? 1 / unit : penalty.scale(deviation(j)));
-    products = Covariance.of(data, moments);
+    products = Covariance.of(data, summary);
     for (int j = 0; j < stride; j++) {
       for (int i = 0; i < stride; i++) {
-        double offset = solver.hasIntercept() ? 0 : moments.mean(i) * moments.mean(j);
+        double offset = solver.hasIntercept() ? 0 : summary.mean(i) * summary.mean(j);
         products[j * stride + i] =
             (products[j * stride + i] / data.weight() + offset) * scales[i] * scales[j];
       }
@@ -49,11 +49,11 @@ final class NormalEquations {
   }
 
   private double deviation(int column) {
-    return Math.sqrt(moments.scatter(column) / data.weight());
+    return Math.sqrt(summary.squaredDeviations(column) / data.weight());
   }
 
   /** A collective. Only rank 0's result has the inverse's diagonal. */
-  RegressionResult solve(Journal journal) {
+  RegressionResult solve(FitContext context) {
     Communicator comm = data.comm();
     Optional<Cholesky> factor =
         penalty.l1() == 0 && comm.rank() == 0 ? factorise() : Optional.empty();
@@ -61,13 +61,17 @@ final class NormalEquations {
     comm.broadcast(XcclBuffer.of(factorised), 0);
     if (factorised[0] == 0) {
       if (penalty.l1() == 0) {
-        journal.warn(
-            "the normal equations are singular, as when columns are collinear or constant, so"
-                + " L-BFGS solves them and there are no standard errors.");
+        context
+            .progress()
+            .warn(
+                "the normal equations are singular, as when columns are collinear or constant, so"
+                    + " L-BFGS solves them and there are no standard errors.");
       }
-      Lbfgs optimiser =
-          solver.optimiser().l1(j -> penalty.l1(scales[j])).l2(j -> penalty.l2(scales[j]));
-      Minimum found = journal.minimize(comm, optimiser, new double[features], this::error);
+      LbfgsOptimizer optimizer = solver.optimizer();
+      optimizer.l1(j -> penalty.l1(scales[j]));
+      optimizer.l2(j -> penalty.l2(scales[j]));
+      OptimizerResult found =
+          ResumableLbfgs.minimize(context, comm, optimizer, new double[features], this::error);
       return new RegressionResult(model(found.point(), found.objectiveHistory()), 1);
     }
     double[] solution = Arrays.copyOfRange(products, features * stride, stride * stride - 1);
@@ -108,7 +112,7 @@ final class NormalEquations {
         Arrays.copyOf(factor.inverseDiagonal(), solver.hasIntercept() ? stride : features);
     if (solver.hasIntercept()) {
       double[] means = new double[features];
-      Arrays.setAll(means, j -> moments.mean(j) * scales[j]);
+      Arrays.setAll(means, j -> summary.mean(j) * scales[j]);
       double[] solved = means.clone();
       factor.solve(solved);
       diagonal[features] = (1 + VectorOps.dot(means, solved)) / data.weight();
@@ -122,14 +126,14 @@ final class NormalEquations {
     return diagonal;
   }
 
-  private Minimum model(double[] solution, double[] history) {
+  private OptimizerResult model(double[] solution, double[] history) {
     double[] model = new double[stride];
-    double intercept = moments.mean(features);
+    double intercept = summary.mean(features);
     for (int j = 0; j < features; j++) {
       model[j] = solution[j] * scales[j] / scales[features];
-      intercept -= model[j] * moments.mean(j);
+      intercept -= model[j] * summary.mean(j);
     }
     model[features] = solver.hasIntercept() ? intercept : 0;
-    return new Minimum(model, history);
+    return new OptimizerResult(model, history);
   }
 }

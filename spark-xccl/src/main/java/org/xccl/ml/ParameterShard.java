@@ -1,6 +1,8 @@
 package org.xccl.ml;
 
 import java.util.Arrays;
+import java.util.function.IntToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 import org.xccl.Communicator;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
@@ -12,35 +14,45 @@ import org.xccl.XcclBuffer;
  */
 final class ParameterShard {
   /** From here, the optimiser's arithmetic outweighs an all-reduce for each dot product. */
-  private static final int WIDE = 1 << 15;
+  private static final int MIN_SHARDED = 1 << 15;
 
   final int first;
   final int length;
 
   private final Communicator comm;
-  private final int each;
-  private final boolean hasRest;
+  private final int shardSize;
+  private final boolean ownsRemainder;
   private final double[] point;
   private final double[] gradient;
 
   /** The gradient of the variables in no equal slice, and last the value. */
-  private final double[] rest;
+  private final double[] remainder;
 
   private final double[] scalar = new double[1];
 
   ParameterShard(Communicator comm, int variables) {
     this.comm = comm;
-    each = isWide(variables) && comm.size() > 1 ? variables / comm.size() : 0;
-    hasRest = each == 0 || comm.rank() == comm.size() - 1;
-    rest = new double[variables - each * comm.size() + 1];
-    first = each * comm.rank();
-    length = hasRest ? variables - first : each;
+    shardSize = isLargeEnoughToShard(variables) && comm.size() > 1 ? variables / comm.size() : 0;
+    ownsRemainder = shardSize == 0 || comm.rank() == comm.size() - 1;
+    remainder = new double[variables - shardSize * comm.size() + 1];
+    first = shardSize * comm.rank();
+    length = ownsRemainder ? variables - first : shardSize;
     point = new double[variables];
     gradient = new double[variables];
   }
 
-  static boolean isWide(int variables) {
-    return variables >= WIDE;
+  static boolean isLargeEnoughToShard(int variables) {
+    return variables >= MIN_SHARDED;
+  }
+
+  /** The function's value for each variable of this shard, or an empty array if it is null. */
+  double[] tabulate(@Nullable IntToDoubleFunction function) {
+    if (function == null) {
+      return new double[0];
+    }
+    double[] values = new double[length];
+    Arrays.setAll(values, i -> function.applyAsDouble(first + i));
+    return values;
   }
 
   /** The whole point of the latest {@link #gather} or {@link #evaluate}. */
@@ -51,11 +63,11 @@ final class ParameterShard {
   /** A collective: puts the whole point together from each rank's slice of it. */
   void gather(double[] own) {
     System.arraycopy(own, 0, point, first, length);
-    if (each > 0) {
+    if (shardSize > 0) {
       XcclBuffer whole = XcclBuffer.of(point);
-      long sliced = (long) each * comm.size();
-      comm.allGather(whole.slice(first, each), whole.slice(0, sliced));
-      comm.broadcast(whole.slice(sliced, point.length - sliced), comm.size() - 1);
+      long sharded = (long) shardSize * comm.size();
+      comm.allGather(whole.slice(first, shardSize), whole.slice(0, sharded));
+      comm.broadcast(whole.slice(sharded, point.length - sharded), comm.size() - 1);
     }
   }
 
@@ -63,26 +75,26 @@ final class ParameterShard {
   double evaluate(Objective objective, double[] own, double[] ownGradient) {
     gather(own);
     Arrays.fill(gradient, 0);
-    int left = rest.length - 1;
-    rest[left] = objective.evaluate(point, gradient);
-    System.arraycopy(gradient, gradient.length - left, rest, 0, left);
-    comm.allReduce(rest, ReduceOp.SUM);
-    if (each > 0) {
+    int unsharded = remainder.length - 1;
+    remainder[unsharded] = objective.evaluate(point, gradient);
+    System.arraycopy(gradient, gradient.length - unsharded, remainder, 0, unsharded);
+    comm.allReduce(remainder, ReduceOp.SUM);
+    if (shardSize > 0) {
       comm.reduceScatter(
-          XcclBuffer.of(gradient).slice(0, gradient.length - left),
-          XcclBuffer.of(ownGradient).slice(0, each),
+          XcclBuffer.of(gradient).slice(0, gradient.length - unsharded),
+          XcclBuffer.of(ownGradient).slice(0, shardSize),
           ReduceOp.SUM);
     }
-    if (hasRest) {
-      System.arraycopy(rest, 0, ownGradient, each, left);
+    if (ownsRemainder) {
+      System.arraycopy(remainder, 0, ownGradient, shardSize, unsharded);
     }
-    return rest[left];
+    return remainder[unsharded];
   }
 
   /** A collective: the sum of a number from each slice. */
   double sum(double own) {
     scalar[0] = own;
-    if (each > 0) {
+    if (shardSize > 0) {
       comm.allReduce(scalar, ReduceOp.SUM);
     }
     return scalar[0];

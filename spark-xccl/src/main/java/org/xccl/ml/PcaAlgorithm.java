@@ -1,12 +1,12 @@
 package org.xccl.ml;
 
 /** Principal components. Each eigenvalue of the result is a share of the total variance. */
-record PcaAlgorithm(int k) implements FitRunner.Algorithm<Eigenpairs> {
+record PcaAlgorithm(int k) implements FitAlgorithm<TrainingData, Eigenpairs> {
   /** Past this, decomposing the whole matrix takes longer than iterating for a few components. */
   private static final int MAX_DECOMPOSED = 2048;
 
   @Override
-  public Eigenpairs fit(TrainingData data, Journal journal) {
+  public Eigenpairs fit(TrainingData data, FitContext context) {
     int features = data.features();
     if (k > features) {
       throw new InvalidInputException(
@@ -18,29 +18,29 @@ record PcaAlgorithm(int k) implements FitRunner.Algorithm<Eigenpairs> {
     }
     InvalidInputException.checkLength(
         (long) k * features, k + " components of " + features + " features");
-    ColumnSummary moments = new ColumnSummary(data);
+    ColumnSummary summary = new ColumnSummary(data);
     Eigenpairs pairs =
         features <= MAX_DECOMPOSED || k > features / 4
-            ? decompose(data, moments)
-            : iterate(data, moments, journal);
+            ? decompose(data, summary)
+            : iterate(data, summary, context);
     double total = 0;
     for (int j = 0; j < features; j++) {
-      total += moments.scatter(j);
+      total += summary.squaredDeviations(j);
     }
     VectorOps.scale(pairs.values(), 1 / total);
     return pairs;
   }
 
-  private Eigenpairs decompose(TrainingData data, ColumnSummary moments) {
+  private Eigenpairs decompose(TrainingData data, ColumnSummary summary) {
     SingularValueDecomposition.checkSize(data.features());
-    double[] scatter = Covariance.of(data, moments);
+    double[] covariance = Covariance.of(data, summary);
     return data.comm().rank() == 0
-        ? SingularValueDecomposition.leading(scatter, data.features(), data.features() + 1, k)
+        ? SingularValueDecomposition.leading(covariance, data.features(), data.features() + 1, k)
         : Eigenpairs.none();
   }
 
-  private Eigenpairs iterate(TrainingData data, ColumnSummary moments, Journal journal) {
-    CovarianceOperator product = new CovarianceOperator(data, moments);
+  private Eigenpairs iterate(TrainingData data, ColumnSummary summary, FitContext context) {
+    CovarianceOperator product = new CovarianceOperator(data, summary);
     if (data.comm().rank() != 0) {
       product.serve();
       return Eigenpairs.none();
@@ -50,10 +50,10 @@ record PcaAlgorithm(int k) implements FitRunner.Algorithm<Eigenpairs> {
         Lanczos.leading(
             k,
             product::multiply,
-            journal.restore(double[].class).orElseGet(() -> new double[features]),
+            context.checkpoint().restore(double[].class).orElseGet(() -> new double[features]),
             (restarts, residual, leading) ->
-                journal.note(restarts, residual, features, () -> sum(leading)));
-    product.dismiss();
+                context.endIteration(restarts, residual, features, () -> sum(leading)));
+    product.stopServing();
     return pairs;
   }
 

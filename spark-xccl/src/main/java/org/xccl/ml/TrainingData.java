@@ -1,6 +1,7 @@
 package org.xccl.ml;
 
 import java.util.Arrays;
+import java.util.function.Supplier;
 import org.xccl.Communicator;
 import org.xccl.ReduceOp;
 
@@ -107,15 +108,24 @@ record TrainingData(
 
   /** A collective: the weight of each class. */
   double[] classWeights(int classes) {
-    double[] weights = new double[classes];
-    for (InstanceBlock block : blocks) {
-      for (int row = 0; row < block.rows; row++) {
-        if (block.weight(row) > 0) {
-          weights[(int) block.label(row)] += block.weight(row);
-        }
+    return sum(classes, () -> TrainingData::addClassWeights);
+  }
+
+  private static void addClassWeights(InstanceBlock block, long rowsBefore, double[] weights) {
+    for (int row = 0; row < block.rows; row++) {
+      if (block.weight(row) > 0) {
+        weights[(int) block.label(row)] += block.weight(row);
       }
     }
-    comm.allReduce(weights, ReduceOp.SUM);
-    return weights;
+  }
+
+  /**
+   * A collective: runs one pass on each rank, and returns its {@code length} sums over all ranks.
+   */
+  double[] sum(int length, Supplier<BlockPass.Aggregator<InstanceBlock>> aggregators) {
+    double[] sums = new double[length];
+    new BlockPass<>(blocks, aggregators).run(sums);
+    comm.allReduce(sums, ReduceOp.SUM);
+    return sums;
   }
 }

@@ -50,10 +50,10 @@ public final class XcclKMeans extends KMeans implements XcclParams {
             getTol(),
             !getSolver().equals("row"));
     KMeansAlgorithm.State last =
-        FitRunner.of(this, listener)
+        FitRunner.of(this, ranks(), backend(), listener)
             .run(
                 data,
-                InputColumns.of(this).withUnitLength(cosine),
+                new InstanceEncoder(InputColumns.of(this).withUnitLength(cosine)),
                 KMeansAlgorithm.State.class,
                 algorithm);
     KMeansModel model =

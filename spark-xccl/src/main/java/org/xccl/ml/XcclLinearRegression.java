@@ -38,14 +38,18 @@ public final class XcclLinearRegression extends LinearRegression implements Xccl
 
   @Override
   public LinearRegressionModel train(Dataset<?> data) {
-    RegressionAlgorithm algorithm =
-        new RegressionAlgorithm(
+    LinearRegressionAlgorithm algorithm =
+        new LinearRegressionAlgorithm(
             LinearSolver.of(this), getSolver(), getLoss().equals("huber"), getEpsilon());
     RegressionResult.Measured measured =
-        FitRunner.of(this, listener)
-            .run(data, InputColumns.of(this), RegressionResult.Measured.class, algorithm);
+        FitRunner.of(this, ranks(), backend(), listener)
+            .run(
+                data,
+                new InstanceEncoder(InputColumns.of(this)),
+                RegressionResult.Measured.class,
+                algorithm);
     RegressionResult result = measured.result();
-    LinearSolution solution = measured.solution();
+    LinearSolution solution = new LinearSolution(measured.fitted());
     LinearRegressionModel model =
         Models.linear(uid(), solution.coefficients(), solution.intercept(), result.scale());
     Summaries.attach(

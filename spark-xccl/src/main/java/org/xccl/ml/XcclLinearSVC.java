@@ -40,24 +40,14 @@ public final class XcclLinearSVC extends LinearSVC implements XcclParams {
   @Override
   public LinearSVCModel train(Dataset<?> data) {
     int declared = Labels.declaredClasses(data.schema().apply(getLabelCol()));
-    var hinge = LinearFit.algorithm(LinearSolver.of(this), Losses::hinge, 1);
-    LinearSolution solution =
-        FitRunner.of(this, listener)
+    FittedModel fitted =
+        FitRunner.of(this, ranks(), backend(), listener)
             .run(
                 data,
-                InputColumns.of(this).withClasses(2),
-                LinearSolution.class,
-                (rows, journal) -> {
-                  int classes = rows.classes(declared);
-                  if (classes != 2) {
-                    throw new InvalidInputException(
-                        "LinearSVC only supports binary classification, but the number of classes"
-                            + " is "
-                            + classes
-                            + ".");
-                  }
-                  return hinge.fit(rows, journal);
-                });
+                new InstanceEncoder(InputColumns.of(this).withClasses(2)),
+                FittedModel.class,
+                new LinearSvcAlgorithm(LinearSolver.of(this), declared));
+    LinearSolution solution = new LinearSolution(fitted);
     LinearSVCModel model = Models.svc(uid(), solution.coefficients(), solution.intercept());
     Summaries.attach(copyValues(model, ParamMap.empty()), data, solution.objectiveHistory());
     return model;

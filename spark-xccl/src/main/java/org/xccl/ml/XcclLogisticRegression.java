@@ -43,23 +43,26 @@ public final class XcclLogisticRegression extends LogisticRegression implements 
 
   @Override
   public LogisticRegressionModel train(Dataset<?> data) {
-    LogisticAlgorithm algorithm =
-        new LogisticAlgorithm(
+    LogisticRegressionAlgorithm algorithm =
+        new LogisticRegressionAlgorithm(
             LinearSolver.of(this),
             getFamily().toLowerCase(Locale.ROOT),
             Labels.declaredClasses(data.schema().apply(getLabelCol())),
             isDefined(thresholds()) ? getOrDefault(thresholds()).length : 0,
             LogisticBounds.of(this),
-            initial);
-    LogisticAlgorithm.Result result =
-        FitRunner.of(this, listener)
+            initial == null
+                ? null
+                : new LogisticRegressionAlgorithm.InitialModel(
+                    initial.coefficients(), initial.intercepts()));
+    LogisticRegressionAlgorithm.Result result =
+        FitRunner.of(this, ranks(), backend(), listener)
             .run(
                 data,
-                InputColumns.of(this).withClasses(Integer.MAX_VALUE),
-                LogisticAlgorithm.Result.class,
+                new InstanceEncoder(InputColumns.of(this).withClasses(Integer.MAX_VALUE)),
+                LogisticRegressionAlgorithm.Result.class,
                 algorithm);
 
-    LinearSolution solution = result.solution();
+    LinearSolution solution = new LinearSolution(result.fitted());
     LogisticRegressionModel model =
         Models.logistic(
             uid(),

@@ -41,10 +41,10 @@ public final class XcclPCA extends PCA implements XcclParams {
   public PCAModel fit(Dataset<?> data) {
     transformSchema(data.schema());
     Eigenpairs pairs =
-        FitRunner.of(this, listener)
+        FitRunner.of(this, ranks(), backend(), listener)
             .run(
                 data,
-                InputColumns.of(getInputCol(), "", ""),
+                new InstanceEncoder(InputColumns.of(getInputCol(), "", "")),
                 Eigenpairs.class,
                 new PcaAlgorithm(getK()));
     DenseMatrix components =

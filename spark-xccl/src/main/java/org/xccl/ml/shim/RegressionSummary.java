@@ -25,7 +25,7 @@ final class RegressionSummary extends LinearRegressionTrainingSummary {
 
   private RegressionMetrics metrics;
   private double[] history;
-  private transient @Nullable Supplier<LinearRegressionTrainingSummary> maker;
+  private transient @Nullable Supplier<LinearRegressionTrainingSummary> stockFactory;
   private @Nullable LinearRegressionTrainingSummary stock;
 
   @SuppressWarnings("NullAway") // never called
@@ -36,14 +36,14 @@ final class RegressionSummary extends LinearRegressionTrainingSummary {
   static LinearRegressionTrainingSummary of(
       RegressionMetrics metrics,
       double[] history,
-      Supplier<LinearRegressionTrainingSummary> maker) {
+      Supplier<LinearRegressionTrainingSummary> stockFactory) {
     if (!OVERRIDES_ALL) {
-      return maker.get();
+      return stockFactory.get();
     }
     RegressionSummary summary = ObjenesisHelper.newInstance(RegressionSummary.class);
     summary.metrics = metrics;
     summary.history = history;
-    summary.maker = maker;
+    summary.stockFactory = stockFactory;
     return summary;
   }
 
@@ -56,10 +56,10 @@ final class RegressionSummary extends LinearRegressionTrainingSummary {
 
   private synchronized LinearRegressionTrainingSummary stock() {
     if (stock == null) {
-      if (maker == null) {
+      if (stockFactory == null) {
         throw new IllegalStateException("A serialized copy of a summary lacks the training data.");
       }
-      stock = maker.get();
+      stock = stockFactory.get();
     }
     return stock;
   }
