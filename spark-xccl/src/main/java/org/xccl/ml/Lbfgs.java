@@ -1,10 +1,13 @@
 package org.xccl.ml;
 
-import static java.util.Objects.requireNonNull;
-
-import java.util.function.IntToDoubleFunction;
 import org.xccl.Communicator;
 import org.xccl.common.Preconditions;
+import org.xccl.ml.optim.LbfgsOptimizer;
+import org.xccl.ml.optim.OptimizerResult;
+import static java.util.Objects.requireNonNull;
+import java.util.function.IntToDoubleFunction;
+
+
 
 /**
  * Minimises the sum of every rank's {@link Objective}, with optional penalties and bounds. Each

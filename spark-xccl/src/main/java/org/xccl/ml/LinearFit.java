@@ -1,12 +1,20 @@
 package org.xccl.ml;
 
+import org.xccl.common.Preconditions;
+import org.xccl.job.Progress;
+import org.xccl.ml.data.InputColumns;
+import org.xccl.ml.data.InstanceEncoder;
+import org.xccl.ml.fit.FitRunner;
+import org.xccl.ml.linear.FittedModel;
+import org.xccl.ml.linear.LinearSolver;
+import org.xccl.ml.linear.MarginLossAlgorithm;
+import org.xccl.ml.linear.Penalty;
 import static java.util.Objects.requireNonNull;
-
 import java.util.function.Consumer;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
-import org.xccl.common.Preconditions;
-import org.xccl.job.Progress;
+
+
 
 /**
  * Fits a linear model to your own loss, on the estimators' path: it checks and packs the rows,

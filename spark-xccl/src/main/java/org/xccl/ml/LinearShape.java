@@ -1,5 +1,6 @@
 package org.xccl.ml;
 
+import org.xccl.ml.linear.ModelLayout;
 import java.io.Serializable;
 
 /**

@@ -1,5 +1,7 @@
 package org.xccl.ml;
 
+import org.xccl.ml.linear.FittedModel;
+import org.xccl.ml.linear.ModelLayout;
 import java.io.Serializable;
 import java.util.Arrays;
 import org.apache.spark.ml.linalg.DenseMatrix;

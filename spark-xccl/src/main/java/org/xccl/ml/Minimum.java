@@ -1,5 +1,6 @@
 package org.xccl.ml;
 
+import org.xccl.ml.optim.OptimizerResult;
 import java.io.Serializable;
 
 /** Where a minimisation ended. */

@@ -1,5 +1,14 @@
 package org.xccl.ml;
 
+import org.xccl.job.Progress;
+import org.xccl.ml.data.InputColumns;
+import org.xccl.ml.data.InstanceEncoder;
+import org.xccl.ml.fit.FitRunner;
+import org.xccl.ml.linear.LinearRegressionAlgorithm;
+import org.xccl.ml.linear.LinearSolver;
+import org.xccl.ml.linear.RegressionResult;
+import org.xccl.ml.shim.Models;
+import org.xccl.ml.shim.Summaries;
 import java.util.function.Consumer;
 import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.regression.LinearRegression;
@@ -7,9 +16,9 @@ import org.apache.spark.ml.regression.LinearRegressionModel;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
-import org.xccl.job.Progress;
-import org.xccl.ml.shim.Models;
-import org.xccl.ml.shim.Summaries;
+
+
+
 
 /**
  * {@link LinearRegression}, fitted inside one barrier stage. It takes the same params and returns

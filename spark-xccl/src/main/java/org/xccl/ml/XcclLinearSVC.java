@@ -1,5 +1,15 @@
 package org.xccl.ml;
 
+import org.xccl.job.Progress;
+import org.xccl.ml.data.InputColumns;
+import org.xccl.ml.data.InstanceEncoder;
+import org.xccl.ml.fit.FitRunner;
+import org.xccl.ml.linear.FittedModel;
+import org.xccl.ml.linear.LinearSolver;
+import org.xccl.ml.linear.LinearSvcAlgorithm;
+import org.xccl.ml.shim.Labels;
+import org.xccl.ml.shim.Models;
+import org.xccl.ml.shim.Summaries;
 import java.util.function.Consumer;
 import org.apache.spark.ml.classification.LinearSVC;
 import org.apache.spark.ml.classification.LinearSVCModel;
@@ -7,10 +17,10 @@ import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
-import org.xccl.job.Progress;
-import org.xccl.ml.shim.Labels;
-import org.xccl.ml.shim.Models;
-import org.xccl.ml.shim.Summaries;
+
+
+
+
 
 /**
  * {@link LinearSVC}, fitted inside one barrier stage. It takes the same params and returns the same

@@ -1,5 +1,15 @@
 package org.xccl.ml;
 
+import org.xccl.job.Progress;
+import org.xccl.ml.data.InputColumns;
+import org.xccl.ml.data.InstanceEncoder;
+import org.xccl.ml.fit.FitRunner;
+import org.xccl.ml.linear.LinearSolver;
+import org.xccl.ml.linear.LogisticBounds;
+import org.xccl.ml.linear.LogisticRegressionAlgorithm;
+import org.xccl.ml.shim.Labels;
+import org.xccl.ml.shim.Models;
+import org.xccl.ml.shim.Summaries;
 import java.util.Locale;
 import java.util.function.Consumer;
 import org.apache.spark.ml.classification.LogisticRegression;
@@ -10,10 +20,10 @@ import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
-import org.xccl.job.Progress;
-import org.xccl.ml.shim.Labels;
-import org.xccl.ml.shim.Models;
-import org.xccl.ml.shim.Summaries;
+
+
+
+
 
 /**
  * {@link LogisticRegression}, fitted inside one barrier stage. It takes the same params and returns

@@ -1,5 +1,12 @@
 package org.xccl.ml;
 
+import org.xccl.job.Progress;
+import org.xccl.ml.data.InputColumns;
+import org.xccl.ml.data.InstanceEncoder;
+import org.xccl.ml.fit.FitRunner;
+import org.xccl.ml.pca.Eigenpairs;
+import org.xccl.ml.pca.PcaAlgorithm;
+import org.xccl.ml.shim.Models;
 import java.util.function.Consumer;
 import org.apache.spark.ml.feature.PCA;
 import org.apache.spark.ml.feature.PCAModel;
@@ -9,8 +16,8 @@ import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
-import org.xccl.job.Progress;
-import org.xccl.ml.shim.Models;
+
+
 
 /**
  * {@link PCA}, fitted inside one barrier stage. It takes the same params and returns the same model

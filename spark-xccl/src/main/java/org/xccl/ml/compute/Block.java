@@ -1,0 +1,9 @@
+package org.xccl.ml.compute;
+
+
+/**
+ * Rows that are stored together, in any encoding. It is the unit of work of a {@link BlockPass}.
+ */
+ public interface Block {
+  int rows();
+}

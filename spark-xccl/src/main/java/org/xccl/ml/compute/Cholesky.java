@@ -1,0 +1,97 @@
+package org.xccl.ml.compute;
+
+import org.xccl.ml.shim.Netlib;
+import dev.ludovic.netlib.blas.BLAS;
+import dev.ludovic.netlib.lapack.LAPACK;
+import java.util.Arrays;
+import java.util.Optional;
+import org.netlib.util.intW;
+
+
+/**
+ * A symmetric positive definite matrix as U'U, where U is upper triangular. It works on a panel of
+ * a few columns at a time, because a killed task cannot leave one long call of LAPACK.
+ */
+ public final class Cholesky {
+  private static final int PANEL = 32;
+
+  /** A pivot that keeps less than this of its diagonal element is only rounding error. */
+  private static final double SINGULAR = 1e-13;
+
+  private final BLAS blas = Netlib.blas();
+  private final LAPACK lapack = Netlib.lapack();
+  private final double[] factor;
+  private final int size;
+  private final int stride;
+
+  private Cholesky(double[] matrix, int size, int stride) {
+    factor = matrix;
+    this.size = size;
+    this.stride = stride;
+  }
+
+  /**
+   * Overwrites the matrix's upper triangle with U, and returns nothing if the matrix is singular.
+   *
+   * @param matrix its columns, {@code stride} apart, and a spare one, which the bounds checks of
+   *     Spark 3.5's BLAS ask for
+   */
+   public static Optional<Cholesky> of(double[] matrix, int size, int stride) {
+    Cholesky cholesky = new Cholesky(matrix, size, stride);
+    for (int first = 0; first < size; first += PANEL) {
+      Cancellation.check();
+      if (!cholesky.factorise(first, Math.min(PANEL, size - first))) {
+        return Optional.empty();
+      }
+    }
+    return Optional.of(cholesky);
+  }
+
+  /** Works out these columns of U from the earlier ones. False if a pivot vanishes. */
+  private boolean factorise(int first, int width) {
+    int top = first * stride;
+    int corner = top + first;
+    double[] diagonal = new double[width];
+    Arrays.setAll(diagonal, j -> factor[corner + j * (stride + 1)]);
+    if (first > 0) {
+      blas.dtrsm("L", "U", "T", "N", first, width, 1, factor, 0, stride, factor, top, stride);
+      blas.dsyrk("U", "T", width, first, -1, factor, top, stride, 1, factor, corner, stride);
+    }
+    intW info = new intW(0);
+    lapack.dpotrf("U", width, factor, corner, stride, info);
+    boolean regular = info.val == 0;
+    for (int j = 0; j < width && regular; j++) {
+      regular = VectorOps.square(factor[corner + j * (stride + 1)]) > SINGULAR * diagonal[j];
+    }
+    return regular;
+  }
+
+  /** Multiplies a vector by the matrix's inverse, in place. */
+   public void solve(double[] vector) {
+    lapack.dpotrs("U", size, 1, factor, stride, vector, size, new intW(0));
+  }
+
+  /**
+   * Element j of the inverse's diagonal is the squared length of the x that solves U'x = e(j), the
+   * j-th unit vector. The first j elements of that x are 0, so they are left out.
+   */
+   public double[] inverseDiagonal() {
+    double[] diagonal = new double[size];
+    double[] panel = new double[PANEL * size];
+    for (int first = 0; first < size; first += PANEL) {
+      Cancellation.check();
+      int rest = size - first;
+      int width = Math.min(PANEL, rest);
+      Arrays.fill(panel, 0);
+      for (int j = 0; j < width; j++) {
+        panel[j * rest + j] = 1;
+      }
+      int corner = first * stride + first;
+      blas.dtrsm("L", "U", "T", "N", rest, width, 1, factor, corner, stride, panel, 0, rest);
+      for (int j = 0; j < width; j++) {
+        diagonal[first + j] = VectorOps.dot(panel, j * rest, panel, j * rest, rest);
+      }
+    }
+    return diagonal;
+  }
+}

@@ -1,0 +1,68 @@
+package org.xccl.ml.kmeans;
+
+import org.xccl.ml.compute.VectorOps;
+import org.xccl.ml.data.InstanceBlock;
+import org.xccl.ml.data.InvalidInputException;
+import java.util.Arrays;
+
+/** The centres of clusters, and exact distances from rows to them. */
+final class Centres {
+  /** A sum that keeps less than this of its largest term has lost too many digits. */
+  private static final double MIN_ACCURATE_RATIO = 1e-6;
+
+  final double[][] points;
+  final double[] squaredLengths;
+
+  /** The same points, as {@code BlockMultiplier} multiplies by them. */
+  final double[] matrix;
+
+  private double[] expanded = {};
+
+  Centres(double[][] points) {
+    this.points = points;
+    squaredLengths = new double[points.length];
+    matrix = new double[checkSize(points.length, features())];
+    refresh();
+  }
+
+  /** Returns how many numbers that many centres have, if there is room for them and a few more. */
+  static int checkSize(int count, int features) {
+    String what = count + " centres of " + features + " features";
+    return InvalidInputException.checkLength(count * (features + 1L), what) - count;
+  }
+
+  int count() {
+    return points.length;
+  }
+
+  int features() {
+    return points[0].length;
+  }
+
+  /** To be called after the points have changed. */
+  void refresh() {
+    Arrays.setAll(squaredLengths, k -> VectorOps.dot(points[k], points[k]));
+    for (int j = 0, at = 0; j < features(); j++) {
+      for (double[] point : points) {
+        matrix[at++] = point[j];
+      }
+    }
+  }
+
+  double squaredDistance(InstanceBlock block, int row, int centre) {
+    double[] point = points[centre];
+    if (block.isDense()) {
+      return VectorOps.squaredDistance(block.values, block.start(row), point);
+    }
+    double sum = squaredLengths[centre];
+    for (int at = block.start(row), end = block.end(row); at < end; at++) {
+      sum += block.values[at] * (block.values[at] - 2 * point[block.indices[at]]);
+    }
+    if (sum >= MIN_ACCURATE_RATIO * squaredLengths[centre]) {
+      return sum;
+    }
+    expanded = expanded.length == 0 ? new double[point.length] : expanded;
+    block.copyRow(row, expanded, 0);
+    return VectorOps.squaredDistance(expanded, 0, point);
+  }
+}

@@ -1,0 +1,123 @@
+package org.xccl.ml.kmeans;
+
+import org.xccl.ml.compute.Cancellation;
+import org.xccl.ml.compute.VectorOps;
+import org.xccl.ml.data.BlockBuilder;
+import org.xccl.ml.data.InstanceBlock;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
+import org.apache.spark.ml.linalg.SparseVector;
+import org.apache.spark.ml.linalg.Vector;
+import org.apache.spark.ml.linalg.Vectors;
+
+/** Distinct weighted points that stand for all rows, and are few enough to cluster in one rank. */
+final class LocalKMeansPlusPlus {
+  private static final int REFINEMENTS = 30;
+
+  @SuppressWarnings("ArrayRecordComponent") // never compared
+  record Clustering(double[][] centres, double cost) {}
+
+  private final List<Vector> points;
+  private final double[] weights;
+
+  /** Each point's values, or none if it is sparse. */
+  private final double[][] dense;
+
+  /** Every weight must be above 0. */
+  LocalKMeansPlusPlus(List<Vector> points, double[] weights) {
+    this.points = points;
+    this.weights = weights;
+    dense =
+        points.stream()
+            .map(point -> point instanceof SparseVector ? new double[0] : point.toArray())
+            .toArray(double[][]::new);
+  }
+
+  static double[][] toArrays(List<Vector> points) {
+    return points.stream().map(point -> point.copy().toArray()).toArray(double[][]::new);
+  }
+
+  Clustering cluster(int count, boolean cosine, SplittableRandom random) {
+    Centres centres = new Centres(toArrays(chooseInitial(count, random)));
+    Lloyd lloyd = new Lloyd(blocks(), points.size(), centres, cosine, true);
+    double cost;
+    int steps = 0;
+    do {
+      cost = lloyd.step(sums -> {});
+    } while (++steps < REFINEMENTS && !lloyd.movedAtMost(0));
+    return new Clustering(centres.points, cost);
+  }
+
+  /** Greedy k-means++: each centre is the best of a few draws by squared distance. */
+  private List<Vector> chooseInitial(int count, SplittableRandom random) {
+    List<Vector> centres = new ArrayList<>();
+    double[] costs = new double[points.size()];
+    Arrays.fill(costs, Double.POSITIVE_INFINITY);
+    double[] drawWeights = weights;
+    double total = Arrays.stream(weights).sum();
+    while (centres.size() < count) {
+      int best = draw(drawWeights, total, random);
+      double bestTotal = centres.isEmpty() ? 0 : totalWith(best, costs, false);
+      for (int left = centres.isEmpty() ? 0 : 1 + (int) Math.log(count); left > 0; left--) {
+        int other = draw(drawWeights, total, random);
+        double otherTotal = totalWith(other, costs, false);
+        if (otherTotal < bestTotal) {
+          best = other;
+          bestTotal = otherTotal;
+        }
+      }
+      centres.add(points.get(best));
+      total = totalWith(best, costs, true);
+      drawWeights = costs;
+    }
+    return centres;
+  }
+
+  /** The total cost with one more point as a centre. With {@code keeps}, it updates each cost. */
+  private double totalWith(int centre, double[] costs, boolean updatesCosts) {
+    Cancellation.check();
+    double total = 0;
+    for (int i = 0; i < costs.length; i++) {
+      double cost = weights[i] * squaredDistance(i, centre);
+      cost = cost < costs[i] ? cost : costs[i];
+      total += cost;
+      if (updatesCosts) {
+        costs[i] = cost;
+      }
+    }
+    return total;
+  }
+
+  private double squaredDistance(int a, int b) {
+    return dense[a].length > 0 && dense[b].length > 0
+        ? VectorOps.squaredDistance(dense[a], 0, dense[b])
+        : Vectors.sqdist(points.get(a), points.get(b));
+  }
+
+  private static int draw(double[] drawWeights, double total, SplittableRandom random) {
+    double left = random.nextDouble() * total;
+    int drawn = 0;
+    for (int i = 0; i < drawWeights.length && left >= 0; i++) {
+      drawn = drawWeights[i] > 0 ? i : drawn;
+      left -= drawWeights[i];
+    }
+    return drawn;
+  }
+
+  private List<InstanceBlock> blocks() {
+    List<InstanceBlock> blocks = new ArrayList<>();
+    BlockBuilder builder =
+        new BlockBuilder(0, points.get(0).size(), InstanceBlock.MAX_BYTES, blocks::add);
+    for (int i = 0; i < weights.length; i++) {
+      if (points.get(i) instanceof SparseVector sparse) {
+        builder.add(sparse.values(), sparse.indices(), sparse.values().length, 0, weights[i]);
+      } else {
+        builder.add(points.get(i).toArray(), null, points.get(i).size(), 0, weights[i]);
+      }
+    }
+    builder.flush();
+    return blocks;
+  }
+}

@@ -1,0 +1,126 @@
+package org.xccl.ml.kmeans;
+
+import org.xccl.ml.compute.Cancellation;
+import org.xccl.ml.data.BlockMultiplier;
+import org.xccl.ml.data.InstanceBlock;
+
+/**
+ * Finds the nearest centre for a few rows at a time. A matrix product ranks the centres; where its
+ * rounding could have changed the winner, exact distances decide.
+ */
+final class NearestCentre {
+  /** What rows remember of a search cannot spill to disk as blocks can, so only this many may. */
+  static final long MAX_CACHED_ROWS = Math.min(1 << 30, Runtime.getRuntime().maxMemory() / 512);
+
+  /** For each row of the latest search, its centre. */
+  final int[] centre;
+
+  /** Its exact squared distance from that centre. */
+  final double[] distance;
+
+  /** At most its squared distance from any other. */
+  final double[] secondDistance;
+
+  /** Hears of one row. */
+  interface Visitor {
+    void visit(InstanceBlock block, int row, int centre, double squaredDistance);
+  }
+
+  private final Centres centres;
+  private final boolean usesProducts;
+  private final BlockMultiplier multiplier;
+  private final double[] products;
+  private final double rounding;
+
+  /** Without {@code multiplies}, it takes every distance exactly, row by row. */
+  NearestCentre(Centres centres, boolean usesProducts) {
+    this.centres = centres;
+    this.usesProducts = usesProducts && centres.count() > 1;
+    multiplier = new BlockMultiplier(centres.features(), centres.count());
+    products = new double[multiplier.capacity() * centres.count()];
+    centre = new int[multiplier.capacity()];
+    distance = new double[multiplier.capacity()];
+    secondDistance = new double[multiplier.capacity()];
+    rounding = 8 * Math.ulp(1.0) * (centres.features() + 4.0);
+  }
+
+  /** The most rows of this block that one search takes. */
+  int stride(InstanceBlock block) {
+    return multiplier.stride(block);
+  }
+
+  void forEach(Iterable<InstanceBlock> blocks, Visitor visitor) {
+    int[] rows = new int[centre.length];
+    for (InstanceBlock block : blocks) {
+      for (int first = 0; first < block.rows; first += stride(block)) {
+        int count = Math.min(stride(block), block.rows - first);
+        for (int i = 0; i < count; i++) {
+          rows[i] = first + i;
+        }
+        search(block, rows, count);
+        for (int i = 0; i < count; i++) {
+          visitor.visit(block, rows[i], centre[i], distance[i]);
+        }
+      }
+    }
+  }
+
+  /** Searches for the first {@code count} of these rising rows. */
+  void search(InstanceBlock block, int[] rows, int count) {
+    if (usesProducts && count > 0) {
+      multiplier.load(block, rows, count);
+      multiplier.multiply(centres.matrix, products);
+    }
+    for (int i = 0; i < count; i++) {
+      if (!usesProducts || !chooseByProducts(block, rows[i], i)) {
+        chooseExactly(block, rows[i], i);
+      }
+    }
+  }
+
+  private boolean chooseByProducts(InstanceBlock block, int row, int i) {
+    double[] lengths = centres.squaredLengths;
+    int offset = i * lengths.length;
+    for (int k = 0; k < lengths.length; k++) {
+      products[offset + k] = lengths[k] - 2 * products[offset + k];
+    }
+    choose(i);
+    double lead = secondDistance[i] - distance[i];
+    distance[i] = centres.squaredDistance(block, row, centre[i]);
+    // Any close rival, and the row itself, is about as long as this allows.
+    double error = rounding * (lengths[centre[i]] + distance[i] + lead);
+    secondDistance[i] = distance[i] + lead - error;
+    return lead > error;
+  }
+
+  private void chooseExactly(InstanceBlock block, int row, int i) {
+    Cancellation.check();
+    for (int k = 0; k < centres.count(); k++) {
+      products[i * centres.count() + k] = centres.squaredDistance(block, row, k);
+    }
+    choose(i);
+  }
+
+  /** Finds the two lowest of a row's scores. */
+  private void choose(int i) {
+    int count = centres.count();
+    int best = 0;
+    double lowest = Double.POSITIVE_INFINITY;
+    double second = Double.POSITIVE_INFINITY;
+    for (int k = 0; k < count; k++) {
+      double score = products[i * count + k];
+      if (score < second) {
+        if (score < lowest) {
+          second = lowest;
+          lowest = score;
+          best = k;
+        } else {
+          second = score;
+        }
+      }
+    }
+    centre[i] = best;
+    distance[i] = lowest;
+    secondDistance[i] = second;
+  }
+}

@@ -1,0 +1,84 @@
+package org.xccl.ml.linear;
+
+import org.xccl.ml.MarginLoss;
+import org.xccl.ml.Objective;
+import org.xccl.ml.compute.BlockPass;
+import org.xccl.ml.data.BlockMultiplier;
+import org.xccl.ml.data.InstanceBlock;
+import org.xccl.ml.data.TrainingData;
+
+/** A linear model's weighted mean loss over all rows. The point is laid out as its shape says. */
+ public final class LinearObjective implements Objective {
+  private final TrainingData data;
+  private final MarginLoss loss;
+
+  private final ModelLayout layout;
+  private final BlockPass<InstanceBlock> pass;
+
+  /** The point that the running pass evaluates. */
+  private double[] model = {};
+
+   public LinearObjective(TrainingData data, ModelLayout layout, MarginLoss loss) {
+    this.data = data;
+    this.layout = layout;
+    this.loss = loss;
+    pass = new BlockPass<>(data.blocks(), () -> new LossAggregator());
+  }
+
+  @Override
+  public double evaluate(double[] point, double[] gradient) {
+    model = point;
+    return pass.run(gradient);
+  }
+
+  /** Adds up the rows' gradients in the pass's array, and their losses beside it. */
+  private final class LossAggregator implements BlockPass.Aggregator<InstanceBlock> {
+    private final int outputs = layout.outputs();
+    private final int firstIntercept = layout.intercept(0);
+    private final BlockMultiplier multiplier = new BlockMultiplier(layout.features(), outputs);
+    private final double[] products = new double[multiplier.capacity() * outputs];
+    private final double[] margins = new double[outputs + layout.extras()];
+    private double lossSum;
+
+    @Override
+    public void add(InstanceBlock block, long rowsBefore, double[] gradient) {
+      for (int first = 0; first < block.rows; ) {
+        int count = multiplier.load(block, first);
+        multiplier.multiply(model, products);
+        lossSum += differentiate(block, first, count, model, gradient);
+        multiplier.addTo(gradient, products);
+        first += count;
+      }
+    }
+
+    @Override
+    public double finish(double[] gradient) {
+      double total = lossSum;
+      lossSum = 0;
+      return total;
+    }
+
+    /** Returns the rows' loss, and turns their products into its derivatives. */
+    private double differentiate(
+        InstanceBlock block, int first, int count, double[] model, double[] gradient) {
+      double sum = 0;
+      double perWeight = 1 / data.weight();
+      for (int i = 0; i < count; i++) {
+        double weight = block.weight(first + i) * perWeight;
+        for (int k = 0; k < margins.length; k++) {
+          margins[k] = model[firstIntercept + k] + (k < outputs ? products[i * outputs + k] : 0);
+        }
+        // A row without weight may hold anything, even a class that the model lacks.
+        sum += weight == 0 ? 0 : weight * loss.evaluate(margins, block.label(first + i));
+        for (int k = 0; k < margins.length; k++) {
+          double slope = weight == 0 ? 0 : weight * margins[k];
+          gradient[firstIntercept + k] += slope;
+          if (k < outputs) {
+            products[i * outputs + k] = slope;
+          }
+        }
+      }
+      return sum;
+    }
+  }
+}

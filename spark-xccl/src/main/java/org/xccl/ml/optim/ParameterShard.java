@@ -1,0 +1,112 @@
+package org.xccl.ml.optim;
+
+import org.xccl.Communicator;
+import org.xccl.ReduceOp;
+import org.xccl.XcclBuffer;
+import org.xccl.ml.Objective;
+import org.xccl.ml.compute.VectorOps;
+import java.util.Arrays;
+import java.util.function.IntToDoubleFunction;
+import org.jspecify.annotations.Nullable;
+
+
+
+
+/**
+ * The variables that one rank's optimiser looks after. In a narrow problem every rank has all of
+ * them and does the same sums, so a step costs one all-reduce. A wide one is cut into equal slices,
+ * and the last rank also takes the few variables that are left over.
+ */
+ public final class ParameterShard {
+  /** From here, the optimiser's arithmetic outweighs an all-reduce for each dot product. */
+  private static final int MIN_SHARDED = 1 << 15;
+
+  final int first;
+  final int length;
+
+  private final Communicator comm;
+  private final int shardSize;
+  private final boolean ownsRemainder;
+  private final double[] point;
+  private final double[] gradient;
+
+  /** The gradient of the variables in no equal slice, and last the value. */
+  private final double[] remainder;
+
+  private final double[] scalar = new double[1];
+
+  ParameterShard(Communicator comm, int variables) {
+    this.comm = comm;
+    shardSize = isLargeEnoughToShard(variables) && comm.size() > 1 ? variables / comm.size() : 0;
+    ownsRemainder = shardSize == 0 || comm.rank() == comm.size() - 1;
+    remainder = new double[variables - shardSize * comm.size() + 1];
+    first = shardSize * comm.rank();
+    length = ownsRemainder ? variables - first : shardSize;
+    point = new double[variables];
+    gradient = new double[variables];
+  }
+
+   public static boolean isLargeEnoughToShard(int variables) {
+    return variables >= MIN_SHARDED;
+  }
+
+  /** The function's value for each variable of this shard, or an empty array if it is null. */
+  double[] tabulate(@Nullable IntToDoubleFunction function) {
+    if (function == null) {
+      return new double[0];
+    }
+    double[] values = new double[length];
+    Arrays.setAll(values, i -> function.applyAsDouble(first + i));
+    return values;
+  }
+
+  /** The whole point of the latest {@link #gather} or {@link #evaluate}. */
+  double[] point() {
+    return point;
+  }
+
+  /** A collective: puts the whole point together from each rank's slice of it. */
+  void gather(double[] own) {
+    System.arraycopy(own, 0, point, first, length);
+    if (shardSize > 0) {
+      XcclBuffer whole = XcclBuffer.of(point);
+      long sharded = (long) shardSize * comm.size();
+      comm.allGather(whole.slice(first, shardSize), whole.slice(0, sharded));
+      comm.broadcast(whole.slice(sharded, point.length - sharded), comm.size() - 1);
+    }
+  }
+
+  /** A collective: returns the summed value, and sets this slice of the summed gradient. */
+  double evaluate(Objective objective, double[] own, double[] ownGradient) {
+    gather(own);
+    Arrays.fill(gradient, 0);
+    int unsharded = remainder.length - 1;
+    remainder[unsharded] = objective.evaluate(point, gradient);
+    System.arraycopy(gradient, gradient.length - unsharded, remainder, 0, unsharded);
+    comm.allReduce(remainder, ReduceOp.SUM);
+    if (shardSize > 0) {
+      comm.reduceScatter(
+          XcclBuffer.of(gradient).slice(0, gradient.length - unsharded),
+          XcclBuffer.of(ownGradient).slice(0, shardSize),
+          ReduceOp.SUM);
+    }
+    if (ownsRemainder) {
+      System.arraycopy(remainder, 0, ownGradient, shardSize, unsharded);
+    }
+    return remainder[unsharded];
+  }
+
+  /** A collective: the sum of a number from each slice. */
+  double sum(double own) {
+    scalar[0] = own;
+    if (shardSize > 0) {
+      comm.allReduce(scalar, ReduceOp.SUM);
+    }
+    return scalar[0];
+  }
+
+  /** A collective. */
+  double dot(double[] a, double[] b) {
+    return sum(VectorOps.dot(a, b));
+  }
+}

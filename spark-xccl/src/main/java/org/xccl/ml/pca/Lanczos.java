@@ -1,0 +1,166 @@
+package org.xccl.ml.pca;
+
+import org.xccl.XcclException;
+import org.xccl.ml.compute.Cancellation;
+import org.xccl.ml.compute.VectorOps;
+import java.util.Arrays;
+import java.util.SplittableRandom;
+import java.util.function.BiConsumer;
+
+
+/**
+ * The leading eigenpairs of a matrix that is known only by its products, by Lanczos's method with
+ * thick restarts (Wu and Simon, 2000). The basis is kept fully orthogonal.
+ */
+final class Lanczos {
+  private static final double TOLERANCE = 1e-10;
+  private static final int MAX_RESTARTS = 1000;
+
+  /** Hears of each restart. */
+  interface Listener {
+    /** The basis's leading vectors sum to a good start for another run. */
+    void restarted(int restarts, double residual, double[][] leading);
+  }
+
+  private final int count;
+  private final int size;
+  private final BiConsumer<double[], double[]> multiply;
+  private final SplittableRandom random;
+
+  /** One vector more than {@code size}: the direction in which the others' products leave it. */
+  private final double[][] basis;
+
+  /** The matrix as the basis sees it, and a spare column for its decomposition. */
+  private final double[] projected;
+
+  private Lanczos(
+      int dimension, int count, BiConsumer<double[], double[]> multiply, SplittableRandom random) {
+    this.count = count;
+    this.random = random;
+    this.multiply = multiply;
+    size = Math.min(dimension - 1, Math.max(2 * count, count + 20));
+    SingularValueDecomposition.checkSize(size);
+    basis = new double[size + 1][dimension];
+    projected = new double[size * (size + 1)];
+  }
+
+  /**
+   * One run sees a repeated eigenvalue only once. So further runs search what is orthogonal to the
+   * pairs found, until that holds nothing larger than the least of them.
+   *
+   * @param multiply sets its second argument to the product with its first
+   * @param start all zeros stand for a random one
+   */
+  static Eigenpairs leading(
+      int count, BiConsumer<double[], double[]> multiply, double[] start, Listener listener) {
+    SplittableRandom random = new SplittableRandom(1);
+    Eigenpairs found = new Lanczos(start.length, count, multiply, random).solve(start, 0, listener);
+    double largest = found.values()[0];
+    BiConsumer<double[], double[]> rest =
+        (vector, product) -> {
+          double[] outside = vector.clone();
+          found.removeFrom(outside);
+          multiply.accept(outside, product);
+          found.removeFrom(product);
+        };
+    while (true) {
+      Eigenpairs next =
+          new Lanczos(start.length, 1, rest, random)
+              .solve(new double[start.length], largest, (restarts, residual, leading) -> {});
+      if (next.least() <= found.least() + TOLERANCE * largest) {
+        return found;
+      }
+      found.insert(next);
+    }
+  }
+
+  /** The tolerance is relative to the largest eigenvalue, or to {@code scale} if that is more. */
+  private Eigenpairs solve(double[] start, double scale, Listener listener) {
+    System.arraycopy(start, 0, basis[0], 0, start.length);
+    if (!VectorOps.normalise(basis[0], start.length)) {
+      randomise(0);
+    }
+    int keep = (count + size) / 2;
+    for (int restarts = 0; restarts < MAX_RESTARTS; restarts++) {
+      double residualNorm = 0;
+      for (int j = restarts == 0 ? 0 : keep; j < size; j++) {
+        residualNorm = extend(j);
+      }
+      Eigenpairs ritz = SingularValueDecomposition.leading(projected, size, size, keep);
+      double residual = 0;
+      for (int i = 0; i < count; i++) {
+        residual = Math.max(residual, Math.abs(residualNorm * ritz.vectors()[i * size + size - 1]));
+      }
+      restart(ritz);
+      if (residual <= TOLERANCE * Math.max(scale, ritz.values()[0])) {
+        double[] vectors = new double[count * start.length];
+        for (int i = 0; i < count; i++) {
+          System.arraycopy(basis[i], 0, vectors, i * start.length, start.length);
+        }
+        return new Eigenpairs(Arrays.copyOf(ritz.values(), count), vectors);
+      }
+      listener.restarted(restarts + 1, residual / ritz.values()[0], Arrays.copyOf(basis, count));
+    }
+    throw new XcclException(
+        "The principal components did not converge in " + MAX_RESTARTS + " restarts.");
+  }
+
+  /** Adds the part of vector j's product that the basis lacks, and returns its length. */
+  private double extend(int j) {
+    double[] next = basis[j + 1];
+    multiply.accept(basis[j], next);
+    double whole = Math.sqrt(VectorOps.dot(next, next));
+    double[] projections = orthogonalise(j + 1);
+    for (int i = 0; i <= j; i++) {
+      projected[j * size + i] = projections[i];
+      projected[i * size + j] = projections[i];
+    }
+    double length = Math.sqrt(VectorOps.dot(next, next));
+    if (length <= 1e-12 * whole) {
+      randomise(j + 1);
+      return 0;
+    }
+    VectorOps.scale(next, 1 / length);
+    return length;
+  }
+
+  /** Twice, since the first round leaves its own rounding errors. */
+  private double[] orthogonalise(int j) {
+    double[] projections = new double[j];
+    for (int round = 0; round < 2; round++) {
+      for (int i = 0; i < j; i++) {
+        Cancellation.check();
+        double projection = VectorOps.dot(basis[i], basis[j]);
+        VectorOps.addTo(basis[j], -projection, basis[i]);
+        projections[i] += projection;
+      }
+    }
+    return projections;
+  }
+
+  private void randomise(int j) {
+    Arrays.setAll(basis[j], i -> random.nextDouble(-1, 1));
+    orthogonalise(j);
+    VectorOps.normalise(basis[j], basis[j].length);
+  }
+
+  /** Turns the basis's first vectors into the best estimates, in place. */
+  private void restart(Eigenpairs ritz) {
+    int keep = ritz.values().length;
+    double[] old = new double[size];
+    for (int at = 0; at < basis[0].length; at++) {
+      Cancellation.check();
+      for (int j = 0; j < size; j++) {
+        old[j] = basis[j][at];
+      }
+      for (int i = 0; i < keep; i++) {
+        basis[i][at] = VectorOps.dot(ritz.vectors(), i * size, old, 0, size);
+      }
+    }
+    System.arraycopy(basis[size], 0, basis[keep], 0, basis[keep].length);
+    Arrays.fill(projected, 0);
+    for (int i = 0; i < keep; i++) {
+      projected[i * size + i] = ritz.values()[i];
+    }
+  }
+}

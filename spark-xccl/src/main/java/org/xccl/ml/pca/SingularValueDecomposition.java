@@ -1,0 +1,175 @@
+package org.xccl.ml.pca;
+
+import org.xccl.XcclException;
+import org.xccl.ml.compute.Cancellation;
+import org.xccl.ml.data.InvalidInputException;
+import org.xccl.ml.shim.Netlib;
+import dev.ludovic.netlib.blas.BLAS;
+import dev.ludovic.netlib.lapack.LAPACK;
+import java.util.Arrays;
+import org.netlib.util.intW;
+
+
+
+/**
+ * The leading singular values and left singular vectors of a square matrix A. For a positive
+ * semi-definite matrix these are its eigenpairs.
+ *
+ * <p>It takes the steps of LAPACK's dgesdd, which MLlib's PCA calls, so that the vectors get the
+ * same signs: it reduces A to Q B P' with a bidiagonal B, decomposes B, and multiplies B's vectors
+ * by Q. Unlike one call of dgesdd, it stops when the task is killed, and multiplies only the
+ * vectors that are wanted.
+ */
+final class SingularValueDecomposition {
+  private static final int MAX_PANEL = 32;
+
+  /** A panel's columns times the matrix's elements stay below this, which keeps each call short. */
+  private static final long MAX_PANEL_WORK = 1 << 26;
+
+  private final BLAS blas = Netlib.blas();
+  private final LAPACK lapack = Netlib.lapack();
+  private final double[] matrix;
+  private final int size;
+  private final int stride;
+  private final int panel;
+
+  // B, whose diagonal becomes the singular values.
+  private final double[] diagonal;
+  private final double[] superdiagonal;
+
+  /** The factors of Q's Householder reflectors, whose vectors take the matrix's place. */
+  private final double[] tauQ;
+
+  private SingularValueDecomposition(double[] matrix, int size, int stride) {
+    this.matrix = matrix;
+    this.size = size;
+    this.stride = stride;
+    panel = (int) Math.max(1, Math.min(MAX_PANEL, MAX_PANEL_WORK / size / size));
+    diagonal = new double[size];
+    superdiagonal = new double[size];
+    tauQ = new double[size];
+  }
+
+  /**
+   * Overwrites the matrix.
+   *
+   * @param matrix its columns, {@code stride} apart, and a spare one, which the bounds checks of
+   *     Spark 3.5's BLAS ask for
+   */
+  static Eigenpairs leading(double[] matrix, int size, int stride, int count) {
+    var decomposition = new SingularValueDecomposition(matrix, size, stride);
+    decomposition.bidiagonalise();
+    double[] vectors = Arrays.copyOf(decomposition.decomposeBidiagonal(), count * size);
+    decomposition.multiplyByQ(vectors, count);
+    return new Eigenpairs(Arrays.copyOf(decomposition.diagonal, count), vectors);
+  }
+
+  /**
+   * Refuses a matrix that is too large to decompose, and otherwise returns the work array's length.
+   */
+  static int checkSize(int size) {
+    return InvalidInputException.checkLength(4L * size * size + 200L * size, "The decomposition");
+  }
+
+  /** The loop of dgebrd: reduces a panel of rows and columns, then updates the rest by X and Y. */
+  private void bidiagonalise() {
+    double[] tauP = new double[size];
+    double[] x = new double[size * (panel + 1)];
+    double[] y = new double[x.length];
+    for (int first = 0; first < size; first += panel) {
+      Cancellation.check();
+      int order = size - first;
+      int width = Math.min(panel, order);
+      int corner = first * stride + first;
+      lapack.dlabrd(
+          order,
+          order,
+          width,
+          matrix,
+          corner,
+          stride,
+          diagonal,
+          first,
+          superdiagonal,
+          first,
+          tauQ,
+          first,
+          tauP,
+          first,
+          x,
+          0,
+          size,
+          y,
+          0,
+          size);
+      int rest = order - width;
+      if (rest > 0) {
+        int below = corner + width;
+        int beside = corner + width * stride;
+        int next = beside + width;
+        blas.dgemm(
+            "N", "T", rest, rest, width, -1, matrix, below, stride, y, width, size, 1, matrix, next,
+            stride);
+        blas.dgemm(
+            "N", "N", rest, rest, width, -1, x, width, size, matrix, beside, stride, 1, matrix,
+            next, stride);
+      }
+    }
+  }
+
+  /** Returns all of B's left singular vectors. */
+  private double[] decomposeBidiagonal() {
+    double[] work = new double[checkSize(size)];
+    double[] left = new double[size * size];
+    double[] right = new double[size * size];
+    intW info = new intW(0);
+    Cancellation.await(
+        () ->
+            lapack.dbdsdc(
+                "U",
+                "I",
+                size,
+                diagonal,
+                superdiagonal,
+                left,
+                size,
+                right,
+                size,
+                new double[1],
+                new int[1],
+                work,
+                new int[8 * size],
+                info));
+    if (info.val != 0) {
+      throw new XcclException("LAPACK's dbdsdc failed with code " + info.val + ".");
+    }
+    return left;
+  }
+
+  private void multiplyByQ(double[] vectors, int count) {
+    // With work for only one row, LAPACK applies each reflector by itself, and prepares no blocks.
+    double[] work = new double[panel];
+    for (int first = 0; first < count; first += panel) {
+      Cancellation.check();
+      int width = Math.min(panel, count - first);
+      lapack.dormqr(
+          "L",
+          "N",
+          size,
+          width,
+          size,
+          matrix,
+          0,
+          stride,
+          tauQ,
+          0,
+          vectors,
+          first * size,
+          size,
+          work,
+          0,
+          work.length,
+          new intW(0));
+    }
+  }
+}
