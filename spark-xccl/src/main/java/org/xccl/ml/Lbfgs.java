@@ -1,13 +1,12 @@
 package org.xccl.ml;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.function.IntToDoubleFunction;
 import org.xccl.Communicator;
 import org.xccl.common.Preconditions;
 import org.xccl.ml.optim.LbfgsOptimizer;
 import org.xccl.ml.optim.OptimizerResult;
-import static java.util.Objects.requireNonNull;
-import java.util.function.IntToDoubleFunction;
-
-
 
 /**
  * Minimises the sum of every rank's {@link Objective}, with optional penalties and bounds. Each
@@ -19,7 +18,7 @@ import java.util.function.IntToDoubleFunction;
  * at most {@code tol} times the first objective, or when no lower point can be found.
  */
 public final class Lbfgs {
-  /** Hears of each iteration, on every rank. */
+  /** Is called on every rank, at the start and after each iteration. */
   @FunctionalInterface
   public interface Listener {
     /** Iteration 0 is the start. The point must not be changed or kept. */
@@ -31,7 +30,7 @@ public final class Lbfgs {
   /** Starts with 100 iterations, a tolerance of 1e-6, and neither penalties nor bounds. */
   public Lbfgs() {}
 
-  /** The most iterations. Each evaluates the objective once, or a few times. */
+  /** The maximum number of iterations. Each evaluates the objective once, or a few times. */
   public Lbfgs maxIter(int count) {
     optimizer.maxIter(Preconditions.atLeast(0, count, "maxIter"));
     return this;
@@ -68,7 +67,10 @@ public final class Lbfgs {
     return this;
   }
 
-  /** A collective. Every rank passes the same start, and gets the same result. */
+  /**
+   * Minimises the objective. This is a collective: every rank must call it with the same start, and
+   * gets the same result.
+   */
   public Minimum minimize(Communicator comm, double[] start, Objective objective) {
     return new Minimum(optimizer.minimize(comm, OptimizerResult.startingAt(start), objective));
   }

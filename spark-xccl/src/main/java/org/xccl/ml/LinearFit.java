@@ -1,5 +1,10 @@
 package org.xccl.ml;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.function.Consumer;
+import org.apache.spark.sql.Dataset;
+import org.jspecify.annotations.Nullable;
 import org.xccl.common.Preconditions;
 import org.xccl.job.Progress;
 import org.xccl.ml.data.InputColumns;
@@ -9,12 +14,6 @@ import org.xccl.ml.linear.FittedModel;
 import org.xccl.ml.linear.LinearSolver;
 import org.xccl.ml.linear.MarginLossAlgorithm;
 import org.xccl.ml.linear.Penalty;
-import static java.util.Objects.requireNonNull;
-import java.util.function.Consumer;
-import org.apache.spark.sql.Dataset;
-import org.jspecify.annotations.Nullable;
-
-
 
 /**
  * Fits a linear model to your own loss, on the estimators' path: it checks and packs the rows,
@@ -38,24 +37,30 @@ public final class LinearFit {
   private @Nullable String backend;
   private @Nullable Consumer<Progress> listener;
 
-  /** The loss must be finite where all margins are 0, which is the start. */
+  /**
+   * Makes a fit of this loss. The fit starts where all margins are 0, so the loss must be finite
+   * there.
+   */
   public LinearFit(MarginLoss loss) {
     this.loss = requireNonNull(loss, "loss");
   }
 
-  /** A column of vectors. */
+  /** The name of the features column, which must hold vectors. */
   public LinearFit featuresCol(String name) {
     featuresCol = requireNonNull(name, "featuresCol");
     return this;
   }
 
-  /** A column of finite numbers. */
+  /** The name of the label column, which must hold finite numbers. */
   public LinearFit labelCol(String name) {
     labelCol = requireNonNull(name, "labelCol");
     return this;
   }
 
-  /** A column of numbers from 0 up. Without one, every row has weight 1. */
+  /**
+   * The name of the weight column, which must hold numbers from 0 up. Without one, every row has
+   * weight 1.
+   */
   public LinearFit weightCol(String name) {
     weightCol = requireNonNull(name, "weightCol");
     return this;
@@ -74,7 +79,7 @@ public final class LinearFit {
     return this;
   }
 
-  /** From 0 for an L2 penalty to 1 for an L1 penalty. */
+  /** The mix of the penalties, from 0 for only L2 to 1 for only L1. */
   public LinearFit elasticNetParam(double mix) {
     Preconditions.check(
         mix >= 0 && mix <= 1, "elasticNetParam must be from 0 to 1, but is %s.", mix);
@@ -94,7 +99,7 @@ public final class LinearFit {
     return this;
   }
 
-  /** The most iterations. */
+  /** The maximum number of iterations. */
   public LinearFit maxIter(int count) {
     maxIter = Preconditions.atLeast(0, count, "maxIter");
     return this;
@@ -119,7 +124,10 @@ public final class LinearFit {
     return this;
   }
 
-  /** Gets each iteration as the step, with the metric {@code "loss"}, on the fitting thread. */
+  /**
+   * Sets a listener that is called for each iteration, on the thread that called {@link #fit}. Its
+   * step is the iteration's number, and it has the metric {@code "loss"}.
+   */
   public LinearFit onProgress(Consumer<Progress> chosen) {
     listener = requireNonNull(chosen, "listener");
     return this;

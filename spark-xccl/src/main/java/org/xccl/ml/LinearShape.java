@@ -1,7 +1,7 @@
 package org.xccl.ml;
 
-import org.xccl.ml.linear.ModelLayout;
 import java.io.Serializable;
+import org.xccl.ml.linear.ModelLayout;
 
 /**
  * The serial form of a {@link ModelLayout} inside a {@link LinearSolution}. Solutions that users

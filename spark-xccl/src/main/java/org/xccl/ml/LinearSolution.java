@@ -1,15 +1,18 @@
 package org.xccl.ml;
 
-import org.xccl.ml.linear.FittedModel;
-import org.xccl.ml.linear.ModelLayout;
 import java.io.Serializable;
 import java.util.Arrays;
 import org.apache.spark.ml.linalg.DenseMatrix;
 import org.apache.spark.ml.linalg.Matrix;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
+import org.xccl.ml.linear.FittedModel;
+import org.xccl.ml.linear.ModelLayout;
 
-/** A fitted linear model, in terms of the raw features. */
+/**
+ * A fitted linear model. Its coefficients apply to the features as they were given, and not to
+ * standardised ones.
+ */
 public final class LinearSolution implements Serializable {
   private static final long serialVersionUID = 1;
 
@@ -21,7 +24,7 @@ public final class LinearSolution implements Serializable {
     minimum = new Minimum(fitted.result());
   }
 
-  /** A row for each output, and a column for each feature. */
+  /** The coefficients, with a row for each output and a column for each feature. */
   public Matrix coefficientMatrix() {
     ModelLayout layout = shape.layout();
     int features = shape.features();
@@ -34,7 +37,7 @@ public final class LinearSolution implements Serializable {
     return new DenseMatrix(shape.outputs(), features, byOutput, true).compressed();
   }
 
-  /** One for each output. */
+  /** The intercepts, one for each output. */
   public Vector interceptVector() {
     ModelLayout layout = shape.layout();
     return Vectors.dense(

@@ -3,6 +3,7 @@ package org.xccl.ml;
 import java.io.Serializable;
 import org.apache.spark.ml.linalg.Matrix;
 import org.apache.spark.ml.linalg.Vector;
+import org.xccl.ml.linear.LogisticRegressionAlgorithm;
 
 /**
  * Holds a part of the serial form of {@link XcclLogisticRegression}. Estimators that users have

@@ -1,7 +1,7 @@
 package org.xccl.ml;
 
-import org.xccl.ml.optim.OptimizerResult;
 import java.io.Serializable;
+import org.xccl.ml.optim.OptimizerResult;
 
 /** Where a minimisation ended. */
 public final class Minimum implements Serializable {

@@ -1,5 +1,12 @@
 package org.xccl.ml;
 
+import java.util.function.Consumer;
+import org.apache.spark.ml.clustering.KMeans;
+import org.apache.spark.ml.clustering.KMeansModel;
+import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.ml.util.Identifiable;
+import org.apache.spark.sql.Dataset;
+import org.jspecify.annotations.Nullable;
 import org.xccl.job.Progress;
 import org.xccl.ml.data.InputColumns;
 import org.xccl.ml.data.InstanceEncoder;
@@ -8,16 +15,6 @@ import org.xccl.ml.kmeans.KMeansAlgorithm;
 import org.xccl.ml.kmeans.KMeansParallelInit;
 import org.xccl.ml.shim.Models;
 import org.xccl.ml.shim.Summaries;
-import java.util.function.Consumer;
-import org.apache.spark.ml.clustering.KMeans;
-import org.apache.spark.ml.clustering.KMeansModel;
-import org.apache.spark.ml.param.ParamMap;
-import org.apache.spark.ml.util.Identifiable;
-import org.apache.spark.sql.Dataset;
-import org.jspecify.annotations.Nullable;
-
-
-
 
 /**
  * {@link KMeans}, fitted inside one barrier stage. It takes the same params and returns the same
@@ -28,15 +25,16 @@ public final class XcclKMeans extends KMeans implements XcclParams {
 
   private transient @Nullable Consumer<Progress> listener;
 
-  /** Makes one with the stock defaults. */
+  /** Makes an estimator with the stock defaults. */
   public XcclKMeans() {
     this(Identifiable.randomUID("xcclKMeans"));
   }
 
-  /** Makes one with the stock defaults and this id. */
+  /** Makes an estimator with the stock defaults and this id. */
   public XcclKMeans(String uid) {
     super(uid);
-    // The stock default comes from the name of the class.
+    // MLlib derives its default seed from the name of the class, which would give this subclass
+    // another one.
     setDefault(seed(), (long) KMeans.class.getName().hashCode());
   }
 
@@ -91,15 +89,16 @@ public final class XcclKMeans extends KMeans implements XcclParams {
   }
 
   /**
-   * Gets each iteration as the step, with the metric {@code "loss"}, on the fitting thread. Copies
-   * keep the listener; it is not saved.
+   * Sets a listener that is called for each iteration, on the thread that called {@code fit}. Its
+   * step is the iteration's number, and it has the metric {@code "loss"}. Copies of this estimator
+   * keep the listener, but it is not saved.
    */
   public XcclKMeans onProgress(Consumer<Progress> value) {
     listener = value;
     return this;
   }
 
-  // The stock setters, so that in Java a chain of them keeps this type.
+  // The stock setters are overridden only so that, in Java, a chain of them keeps this type.
 
   @Override
   public XcclKMeans setFeaturesCol(String value) {

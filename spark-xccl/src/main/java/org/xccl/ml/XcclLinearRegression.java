@@ -1,5 +1,12 @@
 package org.xccl.ml;
 
+import java.util.function.Consumer;
+import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.ml.regression.LinearRegression;
+import org.apache.spark.ml.regression.LinearRegressionModel;
+import org.apache.spark.ml.util.Identifiable;
+import org.apache.spark.sql.Dataset;
+import org.jspecify.annotations.Nullable;
 import org.xccl.job.Progress;
 import org.xccl.ml.data.InputColumns;
 import org.xccl.ml.data.InstanceEncoder;
@@ -9,16 +16,6 @@ import org.xccl.ml.linear.LinearSolver;
 import org.xccl.ml.linear.RegressionResult;
 import org.xccl.ml.shim.Models;
 import org.xccl.ml.shim.Summaries;
-import java.util.function.Consumer;
-import org.apache.spark.ml.param.ParamMap;
-import org.apache.spark.ml.regression.LinearRegression;
-import org.apache.spark.ml.regression.LinearRegressionModel;
-import org.apache.spark.ml.util.Identifiable;
-import org.apache.spark.sql.Dataset;
-import org.jspecify.annotations.Nullable;
-
-
-
 
 /**
  * {@link LinearRegression}, fitted inside one barrier stage. It takes the same params and returns
@@ -29,12 +26,12 @@ public final class XcclLinearRegression extends LinearRegression implements Xccl
 
   private transient @Nullable Consumer<Progress> listener;
 
-  /** Makes one with the stock defaults. */
+  /** Makes an estimator with the stock defaults. */
   public XcclLinearRegression() {
     this(Identifiable.randomUID("xcclLinReg"));
   }
 
-  /** Makes one with the stock defaults and this id. */
+  /** Makes an estimator with the stock defaults and this id. */
   public XcclLinearRegression(String uid) {
     super(uid);
   }
@@ -90,15 +87,16 @@ public final class XcclLinearRegression extends LinearRegression implements Xccl
   }
 
   /**
-   * Gets each iteration as the step, with the metric {@code "loss"}, on the fitting thread. Copies
-   * keep the listener; it is not saved.
+   * Sets a listener that is called for each iteration, on the thread that called {@code fit}. Its
+   * step is the iteration's number, and it has the metric {@code "loss"}. Copies of this estimator
+   * keep the listener, but it is not saved.
    */
   public XcclLinearRegression onProgress(Consumer<Progress> value) {
     listener = value;
     return this;
   }
 
-  // The stock setters, so that in Java a chain of them keeps this type.
+  // The stock setters are overridden only so that, in Java, a chain of them keeps this type.
 
   @Override
   public XcclLinearRegression setRegParam(double value) {

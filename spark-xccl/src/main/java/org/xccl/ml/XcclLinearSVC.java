@@ -1,5 +1,12 @@
 package org.xccl.ml;
 
+import java.util.function.Consumer;
+import org.apache.spark.ml.classification.LinearSVC;
+import org.apache.spark.ml.classification.LinearSVCModel;
+import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.ml.util.Identifiable;
+import org.apache.spark.sql.Dataset;
+import org.jspecify.annotations.Nullable;
 import org.xccl.job.Progress;
 import org.xccl.ml.data.InputColumns;
 import org.xccl.ml.data.InstanceEncoder;
@@ -10,17 +17,6 @@ import org.xccl.ml.linear.LinearSvcAlgorithm;
 import org.xccl.ml.shim.Labels;
 import org.xccl.ml.shim.Models;
 import org.xccl.ml.shim.Summaries;
-import java.util.function.Consumer;
-import org.apache.spark.ml.classification.LinearSVC;
-import org.apache.spark.ml.classification.LinearSVCModel;
-import org.apache.spark.ml.param.ParamMap;
-import org.apache.spark.ml.util.Identifiable;
-import org.apache.spark.sql.Dataset;
-import org.jspecify.annotations.Nullable;
-
-
-
-
 
 /**
  * {@link LinearSVC}, fitted inside one barrier stage. It takes the same params and returns the same
@@ -31,12 +27,12 @@ public final class XcclLinearSVC extends LinearSVC implements XcclParams {
 
   private transient @Nullable Consumer<Progress> listener;
 
-  /** Makes one with the stock defaults. */
+  /** Makes an estimator with the stock defaults. */
   public XcclLinearSVC() {
     this(Identifiable.randomUID("xcclLinearSvc"));
   }
 
-  /** Makes one with the stock defaults and this id. */
+  /** Makes an estimator with the stock defaults and this id. */
   public XcclLinearSVC(String uid) {
     super(uid);
   }
@@ -83,15 +79,16 @@ public final class XcclLinearSVC extends LinearSVC implements XcclParams {
   }
 
   /**
-   * Gets each iteration as the step, with the metric {@code "loss"}, on the fitting thread. Copies
-   * keep the listener; it is not saved.
+   * Sets a listener that is called for each iteration, on the thread that called {@code fit}. Its
+   * step is the iteration's number, and it has the metric {@code "loss"}. Copies of this estimator
+   * keep the listener, but it is not saved.
    */
   public XcclLinearSVC onProgress(Consumer<Progress> value) {
     listener = value;
     return this;
   }
 
-  // The stock setters, so that in Java a chain of them keeps this type.
+  // The stock setters are overridden only so that, in Java, a chain of them keeps this type.
 
   @Override
   public XcclLinearSVC setRegParam(double value) {

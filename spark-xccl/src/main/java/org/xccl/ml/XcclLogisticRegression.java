@@ -1,15 +1,5 @@
 package org.xccl.ml;
 
-import org.xccl.job.Progress;
-import org.xccl.ml.data.InputColumns;
-import org.xccl.ml.data.InstanceEncoder;
-import org.xccl.ml.fit.FitRunner;
-import org.xccl.ml.linear.LinearSolver;
-import org.xccl.ml.linear.LogisticBounds;
-import org.xccl.ml.linear.LogisticRegressionAlgorithm;
-import org.xccl.ml.shim.Labels;
-import org.xccl.ml.shim.Models;
-import org.xccl.ml.shim.Summaries;
 import java.util.Locale;
 import java.util.function.Consumer;
 import org.apache.spark.ml.classification.LogisticRegression;
@@ -20,10 +10,16 @@ import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
-
-
-
-
+import org.xccl.job.Progress;
+import org.xccl.ml.data.InputColumns;
+import org.xccl.ml.data.InstanceEncoder;
+import org.xccl.ml.fit.FitRunner;
+import org.xccl.ml.linear.LinearSolver;
+import org.xccl.ml.linear.LogisticBounds;
+import org.xccl.ml.linear.LogisticRegressionAlgorithm;
+import org.xccl.ml.shim.Labels;
+import org.xccl.ml.shim.Models;
+import org.xccl.ml.shim.Summaries;
 
 /**
  * {@link LogisticRegression}, fitted inside one barrier stage. It takes the same params and returns
@@ -35,12 +31,12 @@ public final class XcclLogisticRegression extends LogisticRegression implements 
   private LogisticAlgorithm.@Nullable Start initial;
   private transient @Nullable Consumer<Progress> listener;
 
-  /** Makes one with the stock defaults. */
+  /** Makes an estimator with the stock defaults. */
   public XcclLogisticRegression() {
     this(Identifiable.randomUID("xcclLogReg"));
   }
 
-  /** Makes one with the stock defaults and this id. */
+  /** Makes an estimator with the stock defaults and this id. */
   public XcclLogisticRegression(String uid) {
     super(uid);
   }
@@ -84,7 +80,10 @@ public final class XcclLogisticRegression extends LogisticRegression implements 
     return model;
   }
 
-  /** Starts from this model's coefficients. It is no param, so it is neither copied nor saved. */
+  /**
+   * Starts the fit from this model's coefficients. The initial model is not a param, so it is
+   * neither copied nor saved.
+   */
   @Override
   public XcclLogisticRegression setInitialModel(LogisticRegressionModel model) {
     initial = new LogisticAlgorithm.Start(model.coefficientMatrix(), model.interceptVector());
@@ -111,15 +110,16 @@ public final class XcclLogisticRegression extends LogisticRegression implements 
   }
 
   /**
-   * Gets each iteration as the step, with the metric {@code "loss"}, on the fitting thread. Copies
-   * keep the listener; it is not saved.
+   * Sets a listener that is called for each iteration, on the thread that called {@code fit}. Its
+   * step is the iteration's number, and it has the metric {@code "loss"}. Copies of this estimator
+   * keep the listener, but it is not saved.
    */
   public XcclLogisticRegression onProgress(Consumer<Progress> value) {
     listener = value;
     return this;
   }
 
-  // The stock setters, so that in Java a chain of them keeps this type.
+  // The stock setters are overridden only so that, in Java, a chain of them keeps this type.
 
   @Override
   public XcclLogisticRegression setRegParam(double value) {

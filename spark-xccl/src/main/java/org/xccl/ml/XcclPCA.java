@@ -1,12 +1,5 @@
 package org.xccl.ml;
 
-import org.xccl.job.Progress;
-import org.xccl.ml.data.InputColumns;
-import org.xccl.ml.data.InstanceEncoder;
-import org.xccl.ml.fit.FitRunner;
-import org.xccl.ml.pca.Eigenpairs;
-import org.xccl.ml.pca.PcaAlgorithm;
-import org.xccl.ml.shim.Models;
 import java.util.function.Consumer;
 import org.apache.spark.ml.feature.PCA;
 import org.apache.spark.ml.feature.PCAModel;
@@ -16,8 +9,13 @@ import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.sql.Dataset;
 import org.jspecify.annotations.Nullable;
-
-
+import org.xccl.job.Progress;
+import org.xccl.ml.data.InputColumns;
+import org.xccl.ml.data.InstanceEncoder;
+import org.xccl.ml.fit.FitRunner;
+import org.xccl.ml.pca.Eigenpairs;
+import org.xccl.ml.pca.PcaAlgorithm;
+import org.xccl.ml.shim.Models;
 
 /**
  * {@link PCA}, fitted inside one barrier stage. It takes the same params and returns the same model
@@ -28,12 +26,12 @@ public final class XcclPCA extends PCA implements XcclParams {
 
   private transient @Nullable Consumer<Progress> listener;
 
-  /** Makes one with the stock defaults. */
+  /** Makes an estimator with the stock defaults. */
   public XcclPCA() {
     this(Identifiable.randomUID("xcclPca"));
   }
 
-  /** Makes one with the stock defaults and this id. */
+  /** Makes an estimator with the stock defaults and this id. */
   public XcclPCA(String uid) {
     super(uid);
   }
@@ -80,15 +78,16 @@ public final class XcclPCA extends PCA implements XcclParams {
   }
 
   /**
-   * Gets each iteration as the step, with the metric {@code "loss"}, on the fitting thread. Copies
-   * keep the listener; it is not saved.
+   * Sets a listener that is called for each iteration, on the thread that called {@code fit}. Its
+   * step is the iteration's number, and it has the metric {@code "loss"}. Copies of this estimator
+   * keep the listener, but it is not saved.
    */
   public XcclPCA onProgress(Consumer<Progress> value) {
     listener = value;
     return this;
   }
 
-  // The stock setters, so that in Java a chain of them keeps this type.
+  // The stock setters are overridden only so that, in Java, a chain of them keeps this type.
 
   @Override
   public XcclPCA setInputCol(String value) {

@@ -11,8 +11,9 @@ import org.xccl.ml.shim.StringParams;
  * spark.xccl} settings of the same names decide.
  */
 public interface XcclParams extends Params {
-  // Params are equal by owner and name, so these need no fields, which the stock constructors
-  // would find unset.
+  // Each call makes a new Param, which works because params are equal if their owners and names
+  // are. Fields would not work: the stock constructors look up all params before a subclass's
+  // fields are set.
 
   /** The number of ranks. */
   default IntParam ranks() {

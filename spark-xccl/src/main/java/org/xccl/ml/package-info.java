@@ -3,8 +3,11 @@
  * each partition once into primitive blocks, then iterate inside one barrier stage. {@link
  * org.xccl.ml.LinearFit} and {@link org.xccl.ml.Lbfgs} offer the same path for your own loss.
  *
- * <p>It imports Spark, {@code org.xccl.job} and the core's public API. Spark's internals are
- * reached only through {@code org.xccl.ml.shim}.
+ * <p>The subpackages do the work, and are not a stable API. Each of {@code shim}, {@code compute},
+ * {@code data}, {@code optim} and {@code fit} may import only those before it, and the families of
+ * estimators, such as {@code linear}, build on them. They take only {@link org.xccl.ml.MarginLoss}
+ * and {@link org.xccl.ml.Objective} from this package. A method that their comments call "a
+ * collective" communicates, so every rank must call it, in the same order.
  */
 @NullMarked
 package org.xccl.ml;

@@ -1,9 +1,8 @@
 package org.xccl.ml.compute;
 
-
 /**
  * Rows that are stored together, in any encoding. It is the unit of work of a {@link BlockPass}.
  */
- public interface Block {
+public interface Block {
   int rows();
 }

@@ -1,6 +1,5 @@
 package org.xccl.ml.compute;
 
-
 import java.util.function.Supplier;
 
 /**
@@ -12,12 +11,12 @@ import java.util.function.Supplier;
  * straight into the result. Callers must not count on there being only one: their sums must come
  * out right if several aggregators each take some of the blocks and their arrays are then added.
  */
- public final class BlockPass<B extends Block> {
+public final class BlockPass<B extends Block> {
   /**
    * Adds blocks to partial sums. One thread uses it at a time, so it may keep scratch arrays, and
    * it serves again in each run of the pass.
    */
-   public interface Aggregator<B> {
+  public interface Aggregator<B> {
     /**
      * Adds one block's part to {@code sums}.
      *
@@ -41,7 +40,7 @@ import java.util.function.Supplier;
   /**
    * An aggregator that has state must be a new one each time that {@code aggregators} is called.
    */
-   public BlockPass(Iterable<B> blocks, Supplier<Aggregator<B>> aggregators) {
+  public BlockPass(Iterable<B> blocks, Supplier<Aggregator<B>> aggregators) {
     this.blocks = blocks;
     aggregator = aggregators.get();
   }
@@ -50,7 +49,7 @@ import java.util.function.Supplier;
    * Reads every block once, and leaves this rank's totals in {@code sums}, which must be all zeros.
    * Returns the total of what {@link Aggregator#finish} returned.
    */
-   public double run(double[] sums) {
+  public double run(double[] sums) {
     long rowsBefore = 0;
     for (B block : blocks) {
       aggregator.add(block, rowsBefore, sums);

@@ -1,23 +1,22 @@
 package org.xccl.ml.compute;
 
-import org.xccl.common.DaemonThreads;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.spark.TaskContext;
-
+import org.xccl.common.DaemonThreads;
 
 /**
  * Ends a rank's long computation when Spark kills its task, as it does when the job is cancelled or
  * another rank has failed. By default Spark only sets a flag, which the computation has to read.
  */
- public final class Cancellation {
+public final class Cancellation {
   private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
   private Cancellation() {}
 
   /** Throws if this thread's task has been killed. It takes a few nanoseconds. */
-   public static void check() {
+  public static void check() {
     TaskContext.get().killTaskIfInterrupted();
   }
 
@@ -26,7 +25,7 @@ import org.apache.spark.TaskContext;
    * for it. A killed task stops waiting and frees its slot, while the call runs on to its end. So
    * the call must touch only arrays that nothing else will use.
    */
-   public static void await(Runnable call) {
+  public static void await(Runnable call) {
     Thread waiter = Thread.currentThread();
     CompletableFuture<Void> done =
         CompletableFuture.runAsync(call, task -> DaemonThreads.start("linear-algebra", task));

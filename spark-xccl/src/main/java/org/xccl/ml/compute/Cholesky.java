@@ -1,21 +1,24 @@
 package org.xccl.ml.compute;
 
-import org.xccl.ml.shim.Netlib;
 import dev.ludovic.netlib.blas.BLAS;
 import dev.ludovic.netlib.lapack.LAPACK;
 import java.util.Arrays;
 import java.util.Optional;
 import org.netlib.util.intW;
-
+import org.xccl.ml.shim.Netlib;
 
 /**
- * A symmetric positive definite matrix as U'U, where U is upper triangular. It works on a panel of
- * a few columns at a time, because a killed task cannot leave one long call of LAPACK.
+ * The Cholesky factorisation U'U of a symmetric positive definite matrix, where U is upper
+ * triangular. It works on a panel of a few columns at a time, because a task cannot notice that it
+ * has been killed during one long call of LAPACK.
  */
- public final class Cholesky {
+public final class Cholesky {
   private static final int PANEL = 32;
 
-  /** A pivot that keeps less than this of its diagonal element is only rounding error. */
+  /**
+   * The matrix counts as singular if a squared pivot is at most this share of the original diagonal
+   * element, since such a pivot is only rounding error.
+   */
   private static final double SINGULAR = 1e-13;
 
   private final BLAS blas = Netlib.blas();
@@ -31,12 +34,12 @@ import org.netlib.util.intW;
   }
 
   /**
-   * Overwrites the matrix's upper triangle with U, and returns nothing if the matrix is singular.
+   * Overwrites the matrix's upper triangle with U. The result is empty if the matrix is singular.
    *
-   * @param matrix its columns, {@code stride} apart, and a spare one, which the bounds checks of
-   *     Spark 3.5's BLAS ask for
+   * @param matrix stored by columns, which start {@code stride} elements apart. One unused column
+   *     must follow them, because the bounds checks of Spark 3.5's BLAS ask for it.
    */
-   public static Optional<Cholesky> of(double[] matrix, int size, int stride) {
+  public static Optional<Cholesky> of(double[] matrix, int size, int stride) {
     Cholesky cholesky = new Cholesky(matrix, size, stride);
     for (int first = 0; first < size; first += PANEL) {
       Cancellation.check();
@@ -47,7 +50,9 @@ import org.netlib.util.intW;
     return Optional.of(cholesky);
   }
 
-  /** Works out these columns of U from the earlier ones. False if a pivot vanishes. */
+  /**
+   * Computes these columns of U from the earlier ones. Returns false if the matrix proves singular.
+   */
   private boolean factorise(int first, int width) {
     int top = first * stride;
     int corner = top + first;
@@ -67,15 +72,16 @@ import org.netlib.util.intW;
   }
 
   /** Multiplies a vector by the matrix's inverse, in place. */
-   public void solve(double[] vector) {
+  public void solve(double[] vector) {
     lapack.dpotrs("U", size, 1, factor, stride, vector, size, new intW(0));
   }
 
   /**
-   * Element j of the inverse's diagonal is the squared length of the x that solves U'x = e(j), the
-   * j-th unit vector. The first j elements of that x are 0, so they are left out.
+   * Returns the diagonal of the matrix's inverse. Its element j is the squared length of the x that
+   * solves U'x = e(j), where e(j) is the j-th unit vector. The first j elements of that x are 0, so
+   * they are not computed.
    */
-   public double[] inverseDiagonal() {
+  public double[] inverseDiagonal() {
     double[] diagonal = new double[size];
     double[] panel = new double[PANEL * size];
     for (int first = 0; first < size; first += PANEL) {

@@ -1,19 +1,21 @@
 package org.xccl.ml.compute;
 
-
 /**
  * Arithmetic on whole arrays. Unlike a native BLAS it gives the same bits on every host, which
  * ranks that must take the same decisions rely on.
  */
- public final class VectorOps {
+public final class VectorOps {
   private VectorOps() {}
 
-   public static double dot(double[] a, double[] b) {
+  public static double dot(double[] a, double[] b) {
     return dot(a, 0, b, 0, a.length);
   }
 
-  /** Four sums, because the compiler may not reorder one, and each addition waits for the last. */
-   public static double dot(double[] a, int fromA, double[] b, int fromB, int length) {
+  /**
+   * Keeps four independent sums, so that the processor can overlap their additions. The compiler
+   * may not split one floating-point sum by itself.
+   */
+  public static double dot(double[] a, int fromA, double[] b, int fromB, int length) {
     double s0 = 0;
     double s1 = 0;
     double s2 = 0;
@@ -31,8 +33,11 @@ package org.xccl.ml.compute;
     return (s0 + s1) + (s2 + s3);
   }
 
-  /** Between {@code b} and as many elements of {@code a}, from {@code offset}. */
-   public static double squaredDistance(double[] a, int offset, double[] b) {
+  /**
+   * The squared distance between {@code b} and the equally long part of {@code a} that starts at
+   * {@code offset}.
+   */
+  public static double squaredDistance(double[] a, int offset, double[] b) {
     double s0 = 0;
     double s1 = 0;
     double s2 = 0;
@@ -50,24 +55,27 @@ package org.xccl.ml.compute;
     return (s0 + s1) + (s2 + s3);
   }
 
-   public static double square(double value) {
+  public static double square(double value) {
     return value * value;
   }
 
-   public static void addTo(double[] target, double factor, double[] source) {
+  public static void addTo(double[] target, double factor, double[] source) {
     for (int i = 0; i < target.length; i++) {
       target[i] += factor * source[i];
     }
   }
 
-   public static void scale(double[] values, double factor) {
+  public static void scale(double[] values, double factor) {
     for (int i = 0; i < values.length; i++) {
       values[i] *= factor;
     }
   }
 
-  /** Scales the first {@code count} values to length 1. False if they have no length. */
-   public static boolean normalise(double[] values, int count) {
+  /**
+   * Scales the first {@code count} values to length 1. Returns false, and changes nothing, if their
+   * length is 0.
+   */
+  public static boolean normalise(double[] values, int count) {
     double length = Math.sqrt(dot(values, 0, values, 0, count));
     for (int i = 0; i < count && length > 0; i++) {
       values[i] /= length;

@@ -1,12 +1,14 @@
 package org.xccl.ml.data;
 
-
 import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Stacks one partition's rows into blocks. Each row stays dense or sparse, so none grows. */
- public final class BlockBuilder {
+/**
+ * Gathers one partition's rows into blocks. Dense and sparse rows go to separate blocks, so no row
+ * is converted to a form that takes more memory.
+ */
+public final class BlockBuilder {
   private static final double[] NO_DOUBLES = {};
   private static final int[] NO_INTS = {};
 
@@ -15,25 +17,33 @@ import org.jspecify.annotations.Nullable;
   private final PendingBlock dense;
   private final PendingBlock sparse;
 
-   public BlockBuilder(int partition, int features, int maxBytes, Consumer<InstanceBlock> output) {
+  public BlockBuilder(int partition, int features, int maxBytes, Consumer<InstanceBlock> output) {
     this.features = features;
     this.output = output;
     int capacity = maxBytes / Double.BYTES;
+    // A row's id holds its partition, a bit that tells whether it is sparse, and its position among
+    // the partition's rows of that kind.
     long firstId = (long) partition << 40;
     dense = new PendingBlock(true, firstId, capacity - capacity % features);
     sparse = new PendingBlock(false, firstId + (1L << 39), capacity);
   }
 
-  /** Adds a row from the first {@code count} values. A dense one has no indices. */
-   public void add(double[] values, int @Nullable [] indices, int count, double label, double weight) {
+  /**
+   * Adds a row that is made of the first {@code count} values. For a dense row, {@code indices} is
+   * null.
+   */
+  public void add(
+      double[] values, int @Nullable [] indices, int count, double label, double weight) {
     (indices == null ? dense : sparse).add(values, indices, count, label, weight);
   }
 
-   public void flush() {
+  /** Sends the rows that do not yet fill a block to the output. */
+  public void flush() {
     dense.flush();
     sparse.flush();
   }
 
+  /** The dense or the sparse block that is being filled. */
   private final class PendingBlock {
     private final boolean isDense;
     private final int capacity;
@@ -96,6 +106,9 @@ import org.jspecify.annotations.Nullable;
       used = 0;
     }
 
+    /**
+     * Copies the labels or the weights, or returns an empty array if all have the default value.
+     */
     private double[] copyUnlessAll(double defaultValue, double[] column) {
       for (int row = 0; row < rows; row++) {
         if (column[row] != defaultValue) {

@@ -1,13 +1,12 @@
 package org.xccl.ml.data;
 
-import org.xccl.ml.compute.VectorOps;
-import org.xccl.ml.shim.RowCursor;
 import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
-
+import org.xccl.ml.compute.VectorOps;
+import org.xccl.ml.shim.RowCursor;
 
 /** Checks one partition's rows, and yields them as blocks. */
 final class BlockIterator implements Iterator<InstanceBlock> {

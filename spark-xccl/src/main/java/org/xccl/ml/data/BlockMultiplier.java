@@ -1,20 +1,22 @@
 package org.xccl.ml.data;
 
-import org.xccl.ml.compute.Cancellation;
-import org.xccl.ml.shim.Netlib;
 import static java.util.Objects.requireNonNull;
+
 import dev.ludovic.netlib.blas.BLAS;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
-
+import org.xccl.ml.compute.Cancellation;
+import org.xccl.ml.shim.Netlib;
 
 /**
- * A few rows of a block, and their products with a matrix of {@code outputs} columns. They are few
- * enough to stay in the processor's cache, so two products read main memory once.
+ * Multiplies a batch of a block's rows by a matrix with {@code outputs} columns. A batch is small
+ * enough to stay in the processor's cache, so {@link #multiply} and {@link #addTo} together read it
+ * from main memory only once.
  *
- * <p>A matrix holds feature 0's outputs, then feature 1's, so a sparse value touches one place.
+ * <p>The matrix is stored feature by feature: all of feature 0's outputs, then all of feature 1's.
+ * So the elements that one sparse value needs lie next to each other.
  */
- public final class BlockMultiplier {
+public final class BlockMultiplier {
   private static final int CACHED_DOUBLES = 32 << 10;
 
   private final BLAS blas = Netlib.blas();
@@ -27,19 +29,19 @@ import org.jspecify.annotations.Nullable;
   private int offset;
   private double[] copies = {};
 
-   public BlockMultiplier(int features, int outputs) {
+  public BlockMultiplier(int features, int outputs) {
     this.features = features;
     this.outputs = outputs;
     rows = new int[Math.max(1, Math.min(512, CACHED_DOUBLES / outputs))];
   }
 
-  /** The most rows that any tile has. */
-   public int capacity() {
+  /** The most rows that a batch can have. */
+  public int capacity() {
     return rows.length;
   }
 
   /** How many of this block's rows to load at a time. */
-   public int stride(InstanceBlock of) {
+  public int stride(InstanceBlock of) {
     return isForBlas(of)
         ? Math.min(rows.length, Math.max(32, CACHED_DOUBLES / features))
         : rows.length;
@@ -49,8 +51,11 @@ import org.jspecify.annotations.Nullable;
     return of.isDense() || (outputs >= 4 && of.isWorthExpanding());
   }
 
-  /** Loads a stride of rows, or those that are left, and returns how many. */
-   public int load(InstanceBlock of, int first) {
+  /**
+   * Loads the next {@link #stride} rows from {@code first}, or as many as are left, and returns how
+   * many it loaded.
+   */
+  public int load(InstanceBlock of, int first) {
     int length = Math.min(stride(of), of.rows - first);
     for (int i = 0; i < length; i++) {
       rows[i] = first + i;
@@ -59,8 +64,11 @@ import org.jspecify.annotations.Nullable;
     return length;
   }
 
-  /** Loads the first {@code length} of these rising rows: at least one, and at most a stride. */
-   public void load(InstanceBlock of, int[] chosen, int length) {
+  /**
+   * Loads the rows that the first {@code length} elements of {@code chosen} name. They must be in
+   * ascending order, and there must be from one to {@link #stride} of them.
+   */
+  public void load(InstanceBlock of, int[] chosen, int length) {
     Cancellation.check();
     System.arraycopy(chosen, 0, rows, 0, length);
     block = of;
@@ -80,8 +88,11 @@ import org.jspecify.annotations.Nullable;
     }
   }
 
-  /** Sets {@code products} to the first row's outputs, then the second's, and so on. */
-   public void multiply(double[] matrix, double[] products) {
+  /**
+   * Multiplies the loaded rows by the matrix. {@code products} gets the first row's outputs, then
+   * the second row's, and so on.
+   */
+  public void multiply(double[] matrix, double[] products) {
     if (dense == null) {
       multiplySparse(requireNonNull(block), matrix, products);
     } else if (outputs == 1) {
@@ -93,8 +104,11 @@ import org.jspecify.annotations.Nullable;
     }
   }
 
-  /** Adds each row to {@code matrix}, once for each output, times that row's factor for it. */
-   public void addTo(double[] matrix, double[] factors) {
+  /**
+   * For each output, adds each loaded row times its factor to that column of {@code matrix}. The
+   * factors are laid out as the products of {@link #multiply} are.
+   */
+  public void addTo(double[] matrix, double[] factors) {
     if (dense == null) {
       addSparse(requireNonNull(block), matrix, factors);
     } else if (outputs == 1) {

@@ -1,24 +1,25 @@
 package org.xccl.ml.data;
 
-
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import java.util.stream.StreamSupport;
 
 /**
- * Subtracts their means from the features that lie far from zero for their spread, such as
- * timestamps. Sums of such values lose the digits in which rows differ, and centring afterwards
- * cannot bring those back. Nearly every row stores such a feature, so sparse rows stay sparse.
+ * Centres the features whose mean is very large compared with their standard deviation, such as
+ * timestamps. Sums of such values lose the digits in which the rows differ, and centring the sums
+ * afterwards cannot bring those back. Such a feature is non-zero in nearly every row, so centring
+ * it keeps sparse rows sparse.
  */
- public final class ColumnShift {
-  /** The shifted features, rising, and what is subtracted from each. */
+public final class ColumnShift {
+  /** The indices of the shifted features, in ascending order. */
   private final int[] columns;
 
+  /** What is subtracted from each of them. */
   private final double[] origins;
 
   /**
-   * Shifts each feature whose mean is more than {@code ratio} times its deviation, if that is not
-   * 0.
+   * Shifts each feature that is not constant and whose mean is more than {@code ratio} standard
+   * deviations from zero.
    */
   ColumnShift(ColumnSummary summary, double ratio) {
     columns =
@@ -30,23 +31,27 @@ import java.util.stream.StreamSupport;
   }
 
   /**
-   * For passes that multiply rows by a model, and so lose digits in proportion to the ratio. It is
-   * high, because each pass then copies its rows.
+   * The shift for passes that multiply rows by a model. Their rounding error grows only in
+   * proportion to a feature's mean over its deviation. The threshold is high, because with a shift
+   * every pass has to copy its rows.
    */
-   public static ColumnShift forProducts(ColumnSummary summary) {
+  public static ColumnShift forProducts(ColumnSummary summary) {
     return new ColumnShift(summary, 1e5);
   }
 
-   public static ColumnShift none(ColumnSummary summary) {
+  public static ColumnShift none(ColumnSummary summary) {
     return new ColumnShift(summary, Double.POSITIVE_INFINITY);
   }
 
-   public ColumnSummary apply(ColumnSummary summary) {
+  public ColumnSummary apply(ColumnSummary summary) {
     return columns.length == 0 ? summary : summary.withMeansOfZero(columns);
   }
 
-  /** The same rows, shifted afresh in each pass. */
-   public TrainingData apply(TrainingData data) {
+  /**
+   * A view of the data that shifts each block again whenever it is read, so the stored blocks stay
+   * unchanged.
+   */
+  public TrainingData apply(TrainingData data) {
     if (columns.length == 0) {
       return data;
     }
@@ -62,17 +67,17 @@ import java.util.stream.StreamSupport;
   }
 
   /** How many features are shifted. */
-   public int count() {
+  public int count() {
     return columns.length;
   }
 
   /** The index of the i-th shifted feature. */
-   public int column(int i) {
+  public int column(int i) {
     return columns[i];
   }
 
   /** What is subtracted from the i-th shifted feature. */
-   public double origin(int i) {
+  public double origin(int i) {
     return origins[i];
   }
 
@@ -86,7 +91,10 @@ import java.util.stream.StreamSupport;
     return block.withValues(values, block.indices, new int[0]);
   }
 
-  /** Merges each row's own features with the shifted ones. A row of weight 0 is left as it is. */
+  /**
+   * Merges each row's stored features with the shifted ones, in order of index. A row of weight 0
+   * is left as it is.
+   */
   private InstanceBlock shiftSparse(InstanceBlock block) {
     long weighted = IntStream.range(0, block.rows).filter(row -> block.weight(row) > 0).count();
     int most =

@@ -1,39 +1,37 @@
 package org.xccl.ml.data;
 
+import java.util.Arrays;
+import org.apache.spark.ml.linalg.Vectors;
 import org.xccl.Communicator;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
 import org.xccl.ml.compute.BlockPass;
 import org.xccl.ml.compute.CompensatedSums;
 import org.xccl.ml.compute.VectorOps;
-import java.util.Arrays;
-import org.apache.spark.ml.linalg.Vectors;
-
-
-
 
 /**
- * The weighted mean and spread of each feature, and of the label as one more column.
+ * The weighted mean and standard deviation of each feature, and of the label, which counts as the
+ * last column.
  *
- * <p>One pass sums the distances from the heaviest row, which cannot lie far from the mean for the
- * spread. So a column far from zero keeps its precision, and a constant one has a spread of exactly
- * 0.
+ * <p>One pass sums each value's distance from that of the row with the greatest weight. That row
+ * cannot lie many deviations from the mean, so a column far from zero keeps its precision, and a
+ * constant column gets a deviation of exactly 0.
  */
- public final class ColumnSummary {
+public final class ColumnSummary {
   private final double[] means;
   private final double[] deviations;
   private final double degreesOfFreedom;
 
-  /** A collective. */
-   public ColumnSummary(TrainingData data) {
+  /** A collective: summarises the rows of all ranks. */
+  public ColumnSummary(TrainingData data) {
     data.checkHasWeight();
     means = heaviestRow(data);
     deviations = new double[means.length];
     double[] origin = means;
     double[] sums = data.sum(2 * origin.length, () -> new DistanceSums(origin));
     double weight = data.weight();
-    // MLlib's sum(w) - sum(w * w) / sum(w), in a form that does not cancel if one row is very
-    // heavy.
+    // This is MLlib's sum(w) - sum(w * w) / sum(w), in a form that keeps its precision when one row
+    // has nearly all the weight.
     degreesOfFreedom = 2 * data.pairedWeight() / weight;
     for (int j = 0; j < means.length; j++) {
       double offset = sums[2 * j] / weight;
@@ -57,36 +55,41 @@ import org.apache.spark.ml.linalg.Vectors;
     degreesOfFreedom = original.degreesOfFreedom;
   }
 
-  /** The moments once these columns have been centred. */
+  /** The summary that the data has after these columns have been centred. */
   ColumnSummary withMeansOfZero(int[] columns) {
     double[] moved = means.clone();
     Arrays.stream(columns).forEach(column -> moved[column] = 0);
     return new ColumnSummary(moved, this);
   }
 
-   public double mean(int column) {
+  public double mean(int column) {
     return means[column];
   }
 
   /** The unbiased sample standard deviation. */
-   public double deviation(int column) {
+  public double deviation(int column) {
     return deviations[column];
   }
 
   /** The weighted sum of squared distances from the mean. */
-   public double squaredDeviations(int column) {
+  public double squaredDeviations(int column) {
     return VectorOps.square(deviations[column]) * degreesOfFreedom;
   }
 
-  /** What a regression divides the label by, given its sample's or its population's deviation. */
-   public double labelUnit(double deviation) {
+  /**
+   * The number that a regression divides the label by: the given deviation, which may be the
+   * sample's or the population's, or the absolute mean if the label is constant.
+   */
+  public double labelUnit(double deviation) {
     return deviation > 0 ? deviation : Math.abs(mean(label()));
   }
 
-   public int label() {
+  /** The index of the label's column, which is also the number of features. */
+  public int label() {
     return means.length - 1;
   }
 
+  /** A collective: the features and the label of the row with the greatest weight on any rank. */
   private static double[] heaviestRow(TrainingData data) {
     Communicator comm = data.comm();
     double[] row =
@@ -99,7 +102,10 @@ import org.apache.spark.ml.linalg.Vectors;
     return row;
   }
 
-  /** Returns the weight of this rank's heaviest row, or 0 if it has none. */
+  /**
+   * Copies this rank's row of greatest weight into {@code target}, and returns that weight, or 0 if
+   * no row has any.
+   */
   private static double copyHeaviestRow(TrainingData data, double[] target) {
     double heaviest = 0;
     for (InstanceBlock block : data.blocks()) {

@@ -1,20 +1,29 @@
 package org.xccl.ml.data;
 
+import dev.ludovic.netlib.blas.BLAS;
+import java.util.Arrays;
 import org.xccl.ml.compute.BlockPass;
 import org.xccl.ml.compute.Cancellation;
 import org.xccl.ml.shim.Netlib;
-import dev.ludovic.netlib.blas.BLAS;
-import java.util.Arrays;
 
-
-/** Sums the weighted products of every two centred columns, with the label as the last column. */
- public final class Covariance implements BlockPass.Aggregator<InstanceBlock> {
+/**
+ * Computes the covariance matrix without dividing by the total weight: for every two centred
+ * columns, the weighted sum of their products. The label counts as the last column.
+ */
+public final class Covariance implements BlockPass.Aggregator<InstanceBlock> {
   private static final int BUFFERED_ROWS = 256;
 
-  /** Keeps each call of BLAS short, since a killed task cannot leave one. */
+  /**
+   * The most columns in one call of BLAS. Calls must be short, since a task cannot notice during
+   * one that it has been killed.
+   */
   private static final int MAX_PANEL = 128;
 
-  /** Products of uncentred values lose digits as the square of their mean over their deviation. */
+  /**
+   * A column of sparse rows is centred before multiplying if its mean is more than this many
+   * deviations from zero. The rounding error of uncentred products grows as the square of that
+   * ratio.
+   */
   private static final double MAX_UNCENTRED_RATIO = 30;
 
   private final BLAS blas = Netlib.blas();
@@ -30,7 +39,8 @@ import java.util.Arrays;
 
   private int pendingRows;
 
-  // Sparse rows are summed with only their far columns shifted, and centred at the end with these.
+  // Centring would make sparse rows dense, so only their columns that lie far from zero are
+  // shifted. These column sums and their total weight then centre the products at the end.
   private final double[] sparseSums;
   private double sparseWeight;
 
@@ -41,18 +51,24 @@ import java.util.Arrays;
     size = summary.label() + 1;
     means = new double[size];
     Arrays.setAll(means, summary::mean);
-    // Spark 3.5's BLAS checks bounds as if a panel's last row were whole, so one more is spare.
+    // The buffer has one unused row, because Spark 3.5's BLAS checks bounds as if a panel reached
+    // to the end of its last row.
     pending = new double[(BUFFERED_ROWS + 1) * size];
     sparseSums = new double[size];
   }
 
-  /** A collective: the symmetric matrix, with one more row and column than there are features. */
-   public static double[] of(TrainingData data, ColumnSummary summary) {
+  /**
+   * A collective: returns the symmetric matrix, which has one more row and column than there are
+   * features.
+   */
+  public static double[] of(TrainingData data, ColumnSummary summary) {
     return of(data, summary, 1);
   }
 
-  /** The same, over only one in so many rows. */
-   public static double[] of(TrainingData data, ColumnSummary summary, long sampleEvery) {
+  /**
+   * A collective: returns the matrix of a sample, which takes one row in every {@code sampleEvery}.
+   */
+  public static double[] of(TrainingData data, ColumnSummary summary, long sampleEvery) {
     long size = summary.label() + 1;
     int length = InvalidInputException.checkLength(size * size, "The covariance matrix");
     return data.sum(length, () -> new Covariance(summary, sampleEvery));
@@ -93,7 +109,10 @@ import java.util.Arrays;
     }
   }
 
-  /** By panels of dgemm, which unlike dsyrk is also fast without a native library. */
+  /**
+   * Adds the buffered rows' products. It calls dgemm for each panel of columns, since dsyrk is slow
+   * without a native library.
+   */
   private void flush(double[] sums) {
     int panel = Math.min(MAX_PANEL, Math.max(32, size / 64 * 8));
     for (int first = 0; first < size && pendingRows > 0; first += panel) {
@@ -140,7 +159,12 @@ import java.util.Arrays;
     sparseWeight += weight;
   }
 
-  /** {@code moments} are those of the sparse rows as they were summed. */
+  /**
+   * Centres the sparse rows' products, and copies the upper triangle to the lower.
+   *
+   * @param shifted the summary of the columns as the sparse rows were summed, that is, after the
+   *     shift
+   */
   private void centreAndMirror(ColumnSummary shifted, double[] sums) {
     Arrays.setAll(means, shifted::mean);
     means[size - 1] = 0; // sparse rows' labels are centred already

@@ -1,7 +1,7 @@
 package org.xccl.ml.data;
 
-import org.xccl.common.Preconditions;
 import static org.apache.spark.sql.functions.col;
+
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,25 +16,28 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NumericType;
-
+import org.xccl.common.Preconditions;
 
 /**
  * Which columns a fit reads, and what they may hold.
  *
- * @param label empty if there is none
- * @param weight empty if there is none
- * @param classes a label must be a whole number from 0 to below this; 0 allows any finite number
+ * @param label the label column's name, or empty if the fit has none
+ * @param weight the weight column's name, or empty if the fit has none
+ * @param classes if above 0, each label must be a whole number from 0 to {@code classes - 1};
+ *     otherwise it may be any finite number
  * @param unitLength whether to scale each row to length 1
+ * @param blockBytes the most bytes that one block's values may take
  */
- public record InputColumns(
+public record InputColumns(
     String features, String label, String weight, int classes, boolean unitLength, int blockBytes)
     implements Serializable {
 
-   public static InputColumns of(String features, String label, String weight) {
+  public static InputColumns of(String features, String label, String weight) {
     return new InputColumns(features, label, weight, 0, false, InstanceBlock.MAX_BYTES);
   }
 
-   public static <P extends HasFeaturesCol & HasWeightCol & HasMaxBlockSizeInMB> InputColumns of(P params) {
+  public static <P extends HasFeaturesCol & HasWeightCol & HasMaxBlockSizeInMB> InputColumns of(
+      P params) {
     double megabytes = params.getMaxBlockSizeInMB();
     return new InputColumns(
         params.getFeaturesCol(),
@@ -47,16 +50,16 @@ import org.apache.spark.sql.types.NumericType;
             : (int) Math.min(InstanceBlock.MAX_BYTES, megabytes * (1 << 20)));
   }
 
-   public InputColumns withClasses(int limit) {
+  public InputColumns withClasses(int limit) {
     return new InputColumns(features, label, weight, limit, unitLength, blockBytes);
   }
 
-   public InputColumns withUnitLength(boolean scaled) {
+  public InputColumns withUnitLength(boolean scaled) {
     return new InputColumns(features, label, weight, classes, scaled, blockBytes);
   }
 
   /** Refuses columns of the wrong type, for fits that have no stock estimator to do so. */
-   public void checkTypes(Dataset<?> data) {
+  public void checkTypes(Dataset<?> data) {
     DataType type = typeOf(data, features);
     Preconditions.check(
         type.equals(SQLDataTypes.VectorType()), "%s must be a vector, but is %s.", features, type);
@@ -86,7 +89,10 @@ import org.apache.spark.sql.types.NumericType;
     return data.select(columns.toArray(Column[]::new));
   }
 
-  /** A column's own name may hold dots, which would be taken for a path into a struct. */
+  /**
+   * Quotes the name of a top-level column, since Spark would take any dots in it for a path into a
+   * struct.
+   */
   private static Column column(Dataset<?> data, String name) {
     boolean own = Arrays.asList(data.columns()).contains(name);
     return col(own ? "`" + name.replace("`", "``") + "`" : name);

@@ -1,38 +1,45 @@
 package org.xccl.ml.data;
 
-import org.xccl.ml.compute.Block;
 import java.util.Arrays;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
+import org.xccl.ml.compute.Block;
 
 /**
- * Rows that are all dense or all sparse, one after another in primitive arrays. It never changes.
+ * Rows that are all dense or all sparse, stored one after another in primitive arrays. The arrays
+ * must not be changed.
  */
- public final class InstanceBlock implements Block {
+public final class InstanceBlock implements Block {
   /**
    * The most bytes that a block's values take, unless one row needs more. It is just under the
    * smallest region of the G1 collector, which then neither copies the array nor wastes much of a
    * region on it.
    */
-   public static final int MAX_BYTES = (1 << 20) - 64;
+  public static final int MAX_BYTES = (1 << 20) - 64;
 
-  /** With a row's place added, names that row whichever rank holds it. */
-   public final long firstId;
+  /**
+   * The id of the first row. Row i has the id {@code firstId + i}, which is the same whichever rank
+   * holds the block.
+   */
+  public final long firstId;
 
-   public final int rows;
+  public final int rows;
   final int features;
-   public final double[] values;
+  public final double[] values;
 
-  /** Each value's feature. Empty if dense. */
-   public final int[] indices;
+  /** The index of each value's feature. Empty if the block is dense. */
+  public final int[] indices;
 
-  /** Where each row starts, and where the last ends. Empty if dense. */
+  /**
+   * Where each row starts in {@code values}, and then where the last one ends. Empty if the block
+   * is dense.
+   */
   final int[] starts;
 
-  /** Empty if all are 0. */
+  /** Each row's label. Empty if all are 0. */
   final double[] labels;
 
-  /** Empty if all are 1. */
+  /** Each row's weight. Empty if all are 1. */
   final double[] weights;
 
   InstanceBlock(
@@ -65,33 +72,36 @@ import org.apache.spark.ml.linalg.Vectors;
     return rows;
   }
 
-   public boolean isDense() {
+  public boolean isDense() {
     return starts.length == 0;
   }
 
-  /** From a density of a fifth, zeros cost less in BLAS than indices do in a loop. */
+  /**
+   * Whether at least a fifth of the elements are stored. Dense copies of such rows go through BLAS
+   * faster than a loop goes through their indices.
+   */
   boolean isWorthExpanding() {
     return values.length >= 0.2 * rows * features;
   }
 
-   public int start(int row) {
+  public int start(int row) {
     return isDense() ? row * features : starts[row];
   }
 
-   public int end(int row) {
+  public int end(int row) {
     return start(row + 1);
   }
 
-   public double label(int row) {
+  public double label(int row) {
     return labels.length == 0 ? 0 : labels[row];
   }
 
-   public double weight(int row) {
+  public double weight(int row) {
     return weights.length == 0 ? 1 : weights[row];
   }
 
-  /** Writes a row, zeros included. */
-   public void copyRow(int row, double[] target, int offset) {
+  /** Copies a row into {@code target} in dense form. */
+  public void copyRow(int row, double[] target, int offset) {
     if (isDense()) {
       System.arraycopy(values, start(row), target, offset, features);
     } else {
@@ -100,8 +110,8 @@ import org.apache.spark.ml.linalg.Vectors;
     }
   }
 
-  /** Adds {@code factor} times a row. */
-   public void addRow(int row, double factor, double[] target, int offset) {
+  /** Adds {@code factor} times a row to {@code target}, starting at {@code offset}. */
+  public void addRow(int row, double factor, double[] target, int offset) {
     int start = start(row);
     if (isDense()) {
       for (int j = 0; j < features; j++) {
@@ -114,7 +124,7 @@ import org.apache.spark.ml.linalg.Vectors;
     }
   }
 
-   public Vector vector(int row) {
+  public Vector vector(int row) {
     double[] own = Arrays.copyOfRange(values, start(row), end(row));
     return isDense()
         ? Vectors.dense(own)

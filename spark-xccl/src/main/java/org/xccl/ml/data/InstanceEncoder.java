@@ -1,17 +1,17 @@
 package org.xccl.ml.data;
 
+import java.util.Iterator;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Dataset;
 import org.xccl.Communicator;
 import org.xccl.common.Iterators;
 import org.xccl.job.shim.ScalaBridge;
 import org.xccl.ml.shim.RowCursor;
-import java.util.Iterator;
-import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.sql.Dataset;
 import scala.Product;
 import scala.Tuple6;
 
 /** Stores feature vectors, with their labels and weights, as dense and sparse blocks. */
- public record InstanceEncoder(InputColumns input) implements RowEncoder<TrainingData> {
+public record InstanceEncoder(InputColumns input) implements RowEncoder<TrainingData> {
   @Override
   public JavaRDD<Product> encode(Dataset<?> data) {
     JavaRDD<InstanceBlock> blocks =

@@ -1,9 +1,9 @@
 package org.xccl.ml.data;
 
-import org.xccl.Communicator;
 import java.io.Serializable;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
+import org.xccl.Communicator;
 import scala.Product;
 
 /**
@@ -12,7 +12,7 @@ import scala.Product;
  *
  * @param <D> what a rank's algorithm gets as its data
  */
- public interface RowEncoder<D> extends Serializable {
+public interface RowEncoder<D> extends Serializable {
   /**
    * On the driver: describes how to turn the rows into blocks. Each block is a Scala tuple of
    * primitive arrays, since Spark's serializers take those without registration, and without a

@@ -1,23 +1,23 @@
 package org.xccl.ml.data;
 
+import java.util.Arrays;
+import java.util.function.Supplier;
 import org.xccl.Communicator;
 import org.xccl.ReduceOp;
 import org.xccl.ml.compute.BlockPass;
-import java.util.Arrays;
-import java.util.function.Supplier;
-
-
 
 /**
- * In a rank: its own blocks, and what is true of all ranks' rows together.
+ * One rank's blocks, with statistics of the rows of all ranks. Only {@code blocks} and {@code
+ * ownRows} differ among the ranks.
  *
  * @param ownRows how many rows this rank has
+ * @param storedValues how many feature values the blocks of all ranks hold
  * @param weightedRows how many rows have a weight above 0
  * @param weight the sum of the weights
- * @param pairedWeight the sum of the products of every two rows' weights
- * @param maxLabel among the rows that have weight
+ * @param pairedWeight the sum, over all pairs of different rows, of the product of their weights
+ * @param maxLabel the largest label among the rows with a weight above 0
  */
- public record TrainingData(
+public record TrainingData(
     Communicator comm,
     Iterable<InstanceBlock> blocks,
     long ownRows,
@@ -28,10 +28,15 @@ import java.util.function.Supplier;
     double pairedWeight,
     double maxLabel) {
 
-  /** A collective. Every rank throws if there are no rows, or if their sizes differ. */
+  /**
+   * A collective: computes the statistics. Every rank throws if there are no rows, or if they
+   * differ in their number of features.
+   */
   static TrainingData of(Communicator comm, Iterable<InstanceBlock> blocks, InputColumns input) {
     long ownRows = 0;
+    // In order: weightedRows, weight, pairedWeight and storedValues.
     double[] sums = new double[4];
+    // In order: the most features, minus the fewest features, and maxLabel.
     double[] maxima = new double[3];
     Arrays.fill(maxima, Double.NEGATIVE_INFINITY);
     for (InstanceBlock block : blocks) {
@@ -99,7 +104,7 @@ import java.util.function.Supplier;
   }
 
   /** The number of classes: as the label's metadata declares it, or else by the largest label. */
-   public int classes(int declared) {
+  public int classes(int declared) {
     checkHasWeight();
     if (declared > 0 && maxLabel >= declared) {
       throw new InvalidInputException(
@@ -109,8 +114,8 @@ import java.util.function.Supplier;
     return declared > 0 ? declared : (int) maxLabel + 1;
   }
 
-  /** A collective: the weight of each class. */
-   public double[] classWeights(int classes) {
+  /** A collective: the total weight of each class's rows. */
+  public double[] classWeights(int classes) {
     return sum(classes, () -> TrainingData::addClassWeights);
   }
 
@@ -125,7 +130,7 @@ import java.util.function.Supplier;
   /**
    * A collective: runs one pass on each rank, and returns its {@code length} sums over all ranks.
    */
-   public double[] sum(int length, Supplier<BlockPass.Aggregator<InstanceBlock>> aggregators) {
+  public double[] sum(int length, Supplier<BlockPass.Aggregator<InstanceBlock>> aggregators) {
     double[] sums = new double[length];
     new BlockPass<>(blocks, aggregators).run(sums);
     comm.allReduce(sums, ReduceOp.SUM);

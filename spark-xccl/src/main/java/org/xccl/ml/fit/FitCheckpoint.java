@@ -1,18 +1,17 @@
 package org.xccl.ml.fit;
 
-import org.xccl.job.Savepoint;
 import java.io.Serializable;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-
+import org.xccl.job.Savepoint;
 
 /**
  * Sends rank 0's state to the driver from time to time, so that the fit can resume from it after an
  * executor is lost. A save is due every ten iterations or every second, and less often if the state
  * is large.
  */
- public final class FitCheckpoint {
+public final class FitCheckpoint {
   private static final int ITERATIONS_PER_SAVE = 10;
   private static final long INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
 
@@ -33,7 +32,7 @@ import java.util.function.Supplier;
   }
 
   /** The state that an earlier attempt saved last, if there is one. Every rank gets the same. */
-   public <S> Optional<S> restore(Class<S> type) {
+  public <S> Optional<S> restore(Class<S> type) {
     return savepoint.restore().map(bytes -> JavaSerialization.read(bytes, type));
   }
 

@@ -1,14 +1,13 @@
 package org.xccl.ml.fit;
 
-import org.xccl.job.XcclContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-
+import org.xccl.job.XcclContext;
 
 /** Reports a fit's iterations from rank 0 to the driver, and collects warnings for its log. */
- public final class FitProgress {
+public final class FitProgress {
   /** The name of the metric that each report carries. */
   static final String LOSS = "loss";
 
@@ -26,7 +25,7 @@ import java.util.concurrent.TimeUnit;
   }
 
   /** Records a reason to doubt the model. The driver logs rank 0's warnings when the fit ends. */
-   public void warn(String warning) {
+  public void warn(String warning) {
     warnings.add(warning);
   }
 

@@ -1,13 +1,5 @@
 package org.xccl.ml.fit;
 
-import org.xccl.job.Progress;
-import org.xccl.job.SparkXccl;
-import org.xccl.job.XcclJob;
-import org.xccl.job.XcclJobException;
-import org.xccl.job.shim.Blocks;
-import org.xccl.ml.data.InstanceBlock;
-import org.xccl.ml.data.InvalidInputException;
-import org.xccl.ml.data.RowEncoder;
 import java.io.Serializable;
 import java.util.List;
 import java.util.function.Consumer;
@@ -23,22 +15,36 @@ import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.xccl.job.Progress;
+import org.xccl.job.SparkXccl;
+import org.xccl.job.XcclJob;
+import org.xccl.job.XcclJobException;
+import org.xccl.job.shim.Blocks;
+import org.xccl.ml.data.InstanceBlock;
+import org.xccl.ml.data.InvalidInputException;
+import org.xccl.ml.data.RowEncoder;
 import scala.Product;
 
 /**
- * On the driver: the path of every fit. It packs the rows, runs an algorithm on all ranks, and
- * brings back rank 0's result.
+ * Runs a fit from the driver. It has a {@link RowEncoder} turn the rows into blocks, runs a {@link
+ * FitAlgorithm} on all ranks, and returns rank 0's result.
  *
- * @param name for the log
- * @param storage for the packed rows, in place of memory that spills to disk
+ * @param name identifies the fit in the log
+ * @param ranks null to leave the number to {@code spark.xccl.ranks}
+ * @param backend null to leave the choice to {@code spark.xccl.backend}
+ * @param storage the storage level of the blocks, or null for memory that spills to disk
+ * @param listener if not null, it gets every iteration
  */
- public record FitRunner(
+public record FitRunner(
     String name,
     @Nullable Integer ranks,
     @Nullable String backend,
     @Nullable StorageLevel storage,
     @Nullable Consumer<Progress> listener) {
-  /** Users configure their logs by this name. */
+  /**
+   * The manual shows this name and users configure their logs by it, so it does not follow the
+   * class's name.
+   */
   private static final Logger LOG = LoggerFactory.getLogger("org.xccl.ml.Fitting");
 
   /** A param that only later releases of Spark have. */
@@ -47,7 +53,7 @@ import scala.Product;
   private record Outcome(Serializable result, List<String> warnings) implements Serializable {}
 
   /** Takes the settings from an estimator, and warns of stock params that it cannot follow. */
-   public static FitRunner of(
+  public static FitRunner of(
       Params params, IntParam ranks, Param<String> backend, @Nullable Consumer<Progress> listener) {
     if (params instanceof HasAggregationDepth tree && params.isSet(tree.aggregationDepth())) {
       LOG.warn("{}: aggregationDepth has no effect, since ranks use no tree.", params.uid());
@@ -70,7 +76,7 @@ import scala.Product;
   }
 
   /** Fits the data. Input that cannot be fitted gives an {@link IllegalArgumentException}. */
-   public <D, R extends Serializable> R run(
+  public <D, R extends Serializable> R run(
       Dataset<?> data, RowEncoder<D> encoder, Class<R> type, FitAlgorithm<D, R> algorithm) {
     JavaRDD<Product> blocks = encoder.encode(data);
     XcclJob<Product> job =

@@ -1,14 +1,13 @@
 package org.xccl.ml.fit;
 
+import java.util.Arrays;
 import org.xccl.Communicator;
 import org.xccl.ml.Objective;
 import org.xccl.ml.optim.LbfgsOptimizer;
 import org.xccl.ml.optim.OptimizerResult;
-import java.util.Arrays;
-
 
 /** Runs L-BFGS as part of a fit, which reports its iterations and saves checkpoints of them. */
- public final class ResumableLbfgs {
+public final class ResumableLbfgs {
   private final FitContext context;
   private double[] objectiveHistory;
 
@@ -21,7 +20,7 @@ import java.util.Arrays;
    * A collective: minimises from an earlier attempt's checkpoint if there is one, and otherwise
    * from {@code start}. It replaces the optimiser's listener.
    */
-   public static OptimizerResult minimize(
+  public static OptimizerResult minimize(
       FitContext context,
       Communicator comm,
       LbfgsOptimizer optimizer,

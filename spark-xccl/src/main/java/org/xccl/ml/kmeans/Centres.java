@@ -1,19 +1,27 @@
 package org.xccl.ml.kmeans;
 
+import java.util.Arrays;
 import org.xccl.ml.compute.VectorOps;
+import org.xccl.ml.data.BlockMultiplier;
 import org.xccl.ml.data.InstanceBlock;
 import org.xccl.ml.data.InvalidInputException;
-import java.util.Arrays;
 
-/** The centres of clusters, and exact distances from rows to them. */
+/**
+ * The centres of the clusters, and exact distances from rows to them. It is not thread-safe, since
+ * distances share a scratch array.
+ */
 final class Centres {
-  /** A sum that keeps less than this of its largest term has lost too many digits. */
+  /**
+   * A sparse row's squared distance is found by subtracting from the centre's squared length. If
+   * less than this share of that is left, rounding has taken too many digits, and the distance is
+   * computed again from the dense row.
+   */
   private static final double MIN_ACCURATE_RATIO = 1e-6;
 
   final double[][] points;
   final double[] squaredLengths;
 
-  /** The same points, as {@code BlockMultiplier} multiplies by them. */
+  /** The same points, in the layout that {@link BlockMultiplier} needs. */
   final double[] matrix;
 
   private double[] expanded = {};
@@ -25,7 +33,10 @@ final class Centres {
     refresh();
   }
 
-  /** Returns how many numbers that many centres have, if there is room for them and a few more. */
+  /**
+   * Returns how many numbers that many centres have. Throws unless one array can hold those and a
+   * weight for each centre.
+   */
   static int checkSize(int count, int features) {
     String what = count + " centres of " + features + " features";
     return InvalidInputException.checkLength(count * (features + 1L), what) - count;
@@ -39,7 +50,7 @@ final class Centres {
     return points[0].length;
   }
 
-  /** To be called after the points have changed. */
+  /** Recomputes the squared lengths and the matrix. Call it after changing the points. */
   void refresh() {
     Arrays.setAll(squaredLengths, k -> VectorOps.dot(points[k], points[k]));
     for (int j = 0, at = 0; j < features(); j++) {

@@ -1,9 +1,5 @@
 package org.xccl.ml.kmeans;
 
-import org.xccl.ReduceOp;
-import org.xccl.ml.data.InstanceBlock;
-import org.xccl.ml.data.TrainingData;
-import org.xccl.ml.fit.JavaSerialization;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,12 +8,16 @@ import java.util.List;
 import java.util.PriorityQueue;
 import java.util.SplittableRandom;
 import org.apache.spark.ml.linalg.Vector;
-
+import org.xccl.ReduceOp;
+import org.xccl.ml.data.InstanceBlock;
+import org.xccl.ml.data.TrainingData;
+import org.xccl.ml.fit.JavaSerialization;
 
 /**
- * Draws rows from all ranks in one pass. A row's ticket depends only on the seed and on its place
- * in its partition, so the draw does not depend on which rank holds it. Every rank gets the same
- * rows.
+ * Draws a random sample from the rows of all ranks, in one pass. Each row gets a random key, and
+ * the rows with the lowest keys are drawn. The random number behind a key depends only on the seed
+ * and the row's id, so the sample does not depend on which rank holds a row. Every rank gets the
+ * same sample.
  */
 final class DistributedSampler {
   private record Entry(double key, Vector row) implements Serializable {}
@@ -27,23 +27,27 @@ final class DistributedSampler {
   private final TrainingData data;
   private final long seed;
 
-  /** The rows that can still win, the worst first. */
+  /** This rank's rows that may still be drawn, with the highest key first. */
   private final PriorityQueue<Entry> entries = new PriorityQueue<>(BY_KEY.reversed());
 
-  /** Serves one draw. */
+  /** Each sample needs a new sampler. */
   DistributedSampler(TrainingData data, long seed) {
     this.data = data;
     this.seed = seed;
   }
 
-  /** A collective: up to {@code count} rows, each as likely as it is heavy. */
+  /**
+   * A collective: draws up to {@code count} rows without replacement, with probabilities in
+   * proportion to their weights.
+   */
   List<Vector> byWeight(int count) {
     for (InstanceBlock block : data.blocks()) {
       for (int row = 0; row < block.rows; row++) {
         if (weight(block, row) == 0) {
           continue;
         }
-        // The lowest of exponential variates is a weighted draw (Efraimidis and Spirakis, 2006).
+        // Taking the lowest of exponential variates, each with its row's weight as the rate, is a
+        // weighted draw (Efraimidis and Spirakis, 2006).
         double key = -Math.log(1 - uniform(block, row)) / weight(block, row);
         if (entries.size() < count || key < entries.element().key) {
           entries.add(new Entry(key, block.vector(row)));
@@ -57,8 +61,10 @@ final class DistributedSampler {
   }
 
   /**
-   * A collective: about {@code expected} rows, each as likely as its weighted squared distance from
-   * the nearest centre is large. The sum of those only grows, so a row that has lost stays lost.
+   * A collective: draws about {@code expected} rows, with probabilities in proportion to their
+   * weighted squared distances from the nearest centre. A row is drawn if its key is below {@code
+   * expected} over the total of those. That total only grows during the pass, so a row whose key is
+   * already too high can be dropped at once.
    */
   List<Vector> byDistance(NearestCandidate nearest, List<Vector> centres, double expected) {
     double[] total = {0};
@@ -84,7 +90,7 @@ final class DistributedSampler {
     }
   }
 
-  /** If no row has weight, all count alike. */
+  /** The row's weight, or 1 if every row has weight 0. */
   private double weight(InstanceBlock block, int row) {
     return data.weightedRows() == 0 ? 1 : block.weight(row);
   }

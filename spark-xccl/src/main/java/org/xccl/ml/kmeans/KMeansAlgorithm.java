@@ -1,23 +1,28 @@
 package org.xccl.ml.kmeans;
 
+import java.io.Serializable;
 import org.xccl.ReduceOp;
 import org.xccl.ml.data.InvalidInputException;
 import org.xccl.ml.data.TrainingData;
 import org.xccl.ml.fit.FitAlgorithm;
 import org.xccl.ml.fit.FitContext;
-import java.io.Serializable;
-
 
 /**
- * K-means, from its first centres to its last.
+ * K-means: chooses the first centres, and runs Lloyd's iteration until they stop moving.
  *
- * @param multiplies whether to search by matrix products, or else row by row
+ * @param usesProducts whether to find the nearest centres by matrix products, rather than by one
+ *     distance at a time
  */
- public record KMeansAlgorithm(KMeansParallelInit init, int maxIter, double tol, boolean usesProducts)
+public record KMeansAlgorithm(
+    KMeansParallelInit init, int maxIter, double tol, boolean usesProducts)
     implements FitAlgorithm<TrainingData, KMeansAlgorithm.State> {
 
-  /** As in MLlib, the cost is that of the centres before their latest move. */
-  @SuppressWarnings("ArrayRecordComponent") public  // never compared
+  /**
+   * The result, and also the checkpoint. As in MLlib, the cost is that of the centres before their
+   * latest move.
+   */
+  @SuppressWarnings("ArrayRecordComponent")
+  public // never compared
   record State(double[][] centres, int iterations, double cost, boolean converged)
       implements Serializable {}
 

@@ -1,9 +1,5 @@
 package org.xccl.ml.kmeans;
 
-import org.xccl.Communicator;
-import org.xccl.ReduceOp;
-import org.xccl.XcclBuffer;
-import org.xccl.ml.data.TrainingData;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -14,24 +10,33 @@ import java.util.stream.Stream;
 import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
-
-
-
+import org.xccl.Communicator;
+import org.xccl.ReduceOp;
+import org.xccl.XcclBuffer;
+import org.xccl.ml.data.TrainingData;
 
 /**
  * Chooses the first centres of k-means: at most {@code k}, and fewer if it draws fewer distinct
- * rows. Rows are drawn by their weights.
+ * rows. Rows are drawn in proportion to their weights.
  *
- * @param rounds of k-means|| (Bahmani and others, 2012), or 0 for a single draw
+ * @param rounds how many rounds of k-means|| to run (Bahmani and others, 2012), or 0 to draw the
+ *     centres at random
  */
- public record KMeansParallelInit(int k, int rounds, long seed, boolean cosine) implements Serializable {
-  /** While centres have at most this many numbers, more care costs next to nothing. */
+public record KMeansParallelInit(int k, int rounds, long seed, boolean cosine)
+    implements Serializable {
+  /**
+   * A model is small if its centres have at most this many numbers. Extra candidates and extra
+   * tries, which give better centres, then take almost no time.
+   */
   private static final int MAX_SMALL_MODEL = 1 << 16;
 
   private static final int SMALL_MODEL_CANDIDATES = 48;
   private static final int SMALL_MODEL_TRIES = 6;
 
-  /** A try costs the square of the number of centres, and matters less the more there are. */
+  /**
+   * A try is one clustering of the candidates. Its time grows as the square of k, while the gain
+   * from several tries shrinks, so above this k there is only one.
+   */
   private static final int MAX_K_FOR_SEVERAL_TRIES = 256;
 
   /** A collective. Every rank gets the same centres. */
@@ -61,14 +66,20 @@ import org.apache.spark.ml.linalg.Vectors;
     return rows.filter(row -> seen.add(cosine ? rounded(row) : row)).toList();
   }
 
-  /** Rows of one direction differ in their last bits once they have been given length 1. */
+  /**
+   * Rounds a row to float precision. Rows with the same direction differ in their last bits after
+   * being scaled to length 1, but must count as equal.
+   */
   private static Vector rounded(Vector row) {
     SparseVector sparse = row.toSparse();
     double[] values = Arrays.stream(sparse.values()).map(value -> (float) value).toArray();
     return Vectors.sparse(row.size(), sparse.indices(), values);
   }
 
-  /** A candidate that stands for no weight gets a trace, so that it can still be a centre. */
+  /**
+   * A collective: gives each candidate the total weight of the rows that are nearest to it. Every
+   * candidate gets at least a tiny weight, so that it can still become a centre.
+   */
   private static double[] weigh(
       TrainingData data, NearestCandidate nearest, List<Vector> candidates) {
     double[] weights = new double[candidates.size()];
@@ -80,7 +91,10 @@ import org.apache.spark.ml.linalg.Vectors;
     return weights;
   }
 
-  /** Deals the tries to the ranks, and gives them all the result of the first that costs least. */
+  /**
+   * A collective: divides the tries among the ranks, and gives every rank the centres of the try
+   * with the lowest cost. The earlier try wins a tie.
+   */
   private double[][] best(
       TrainingData data, LocalKMeansPlusPlus candidates, int tries, SplittableRandom random) {
     Communicator comm = data.comm();

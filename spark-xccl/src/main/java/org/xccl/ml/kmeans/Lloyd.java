@@ -1,17 +1,18 @@
 package org.xccl.ml.kmeans;
 
+import java.util.Arrays;
+import java.util.function.Consumer;
 import org.xccl.ml.compute.BlockPass;
 import org.xccl.ml.compute.VectorOps;
 import org.xccl.ml.data.InstanceBlock;
-import java.util.Arrays;
-import java.util.function.Consumer;
 
 /**
- * Lloyd's iteration, with Hamerly's bound: a row remembers its centre and how far the next one was.
- * While its own is nearer than that, less what the others have moved, it needs no search.
+ * Lloyd's iteration for k-means, with Hamerly's bound to skip searches. Each row keeps its centre
+ * and a lower bound on its distance from all other centres. The bound falls by as much as those
+ * centres move. While the row's own centre is nearer than the bound, the row needs no search.
  *
  * <p>For cosine distance, rows and centres have length 1. Their squared distance is then twice the
- * cosine distance, so the same search serves.
+ * cosine distance, so the same search works.
  */
 final class Lloyd {
   private final BlockPass<InstanceBlock> pass;
@@ -24,10 +25,14 @@ final class Lloyd {
 
   private final double[] mean;
 
-  /** Each cluster's weighted sum of rows, then each one's weight, and last the cost. */
+  /**
+   * Holds each cluster's weighted sum of rows, then each cluster's weight from {@code firstWeight}
+   * on, and last the cost.
+   */
   private final double[] sums;
 
   private final int firstWeight;
+  // Which centre moved farthest in the latest step, how far, and the second largest move.
   private int farthestMoved;
   private double largestMove;
   private double secondMove;
@@ -62,7 +67,9 @@ final class Lloyd {
     return sums[sums.length - 1] / (cosine ? 2 : 1);
   }
 
-  /** Whether no centre moved more than this in the latest step, by the distance measure. */
+  /**
+   * Whether no centre moved more than this in the latest step, by the fit's measure of distance.
+   */
   boolean movedAtMost(double distance) {
     return (cosine ? VectorOps.square(largestMove) / 2 : largestMove) <= distance;
   }
@@ -112,6 +119,10 @@ final class Lloyd {
       }
     }
 
+    /**
+     * Whether the bound proves that the row's centre is still its nearest. If so, entry {@code i}
+     * of the batch holds that centre and its distance.
+     */
     private boolean keepsCentre(InstanceBlock block, int row, long rankRow, int i) {
       if (rankRow >= assigned.length) {
         return false;
@@ -142,7 +153,10 @@ final class Lloyd {
     return Math.nextDown((float) value);
   }
 
-  /** A cluster that has no weight, or no direction, keeps its centre. */
+  /**
+   * Moves each centre to its cluster's mean. A cluster keeps its centre if it has no weight, or if
+   * the distance is cosine and its mean is zero.
+   */
   private void move() {
     largestMove = 0;
     secondMove = 0;

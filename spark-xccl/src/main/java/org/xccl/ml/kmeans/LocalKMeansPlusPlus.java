@@ -1,9 +1,5 @@
 package org.xccl.ml.kmeans;
 
-import org.xccl.ml.compute.Cancellation;
-import org.xccl.ml.compute.VectorOps;
-import org.xccl.ml.data.BlockBuilder;
-import org.xccl.ml.data.InstanceBlock;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -11,8 +7,15 @@ import java.util.SplittableRandom;
 import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
+import org.xccl.ml.compute.Cancellation;
+import org.xccl.ml.compute.VectorOps;
+import org.xccl.ml.data.BlockBuilder;
+import org.xccl.ml.data.InstanceBlock;
 
-/** Distinct weighted points that stand for all rows, and are few enough to cluster in one rank. */
+/**
+ * The last step of k-means||: clusters the weighted candidates, which represent all the rows and
+ * are few enough for one rank.
+ */
 final class LocalKMeansPlusPlus {
   private static final int REFINEMENTS = 30;
 
@@ -22,10 +25,10 @@ final class LocalKMeansPlusPlus {
   private final List<Vector> points;
   private final double[] weights;
 
-  /** Each point's values, or none if it is sparse. */
+  /** Each dense point's values. A sparse point has an empty array. */
   private final double[][] dense;
 
-  /** Every weight must be above 0. */
+  /** The points must be distinct, and every weight must be above 0. */
   LocalKMeansPlusPlus(List<Vector> points, double[] weights) {
     this.points = points;
     this.weights = weights;
@@ -50,7 +53,10 @@ final class LocalKMeansPlusPlus {
     return new Clustering(centres.points, cost);
   }
 
-  /** Greedy k-means++: each centre is the best of a few draws by squared distance. */
+  /**
+   * Chooses centres by greedy k-means++: for each one, it draws a few points in proportion to their
+   * weighted squared distances, and takes the one that lowers the cost most.
+   */
   private List<Vector> chooseInitial(int count, SplittableRandom random) {
     List<Vector> centres = new ArrayList<>();
     double[] costs = new double[points.size()];
@@ -75,7 +81,10 @@ final class LocalKMeansPlusPlus {
     return centres;
   }
 
-  /** The total cost with one more point as a centre. With {@code keeps}, it updates each cost. */
+  /**
+   * Returns the total cost if one more point were a centre. With {@code updatesCosts}, it also
+   * stores each point's new cost.
+   */
   private double totalWith(int centre, double[] costs, boolean updatesCosts) {
     Cancellation.check();
     double total = 0;

@@ -1,14 +1,15 @@
 package org.xccl.ml.kmeans;
 
-import org.xccl.ml.data.InstanceBlock;
-import org.xccl.ml.data.TrainingData;
 import java.util.List;
 import org.apache.spark.ml.linalg.Vector;
+import org.xccl.ml.data.InstanceBlock;
+import org.xccl.ml.data.TrainingData;
 
 /**
- * Each of a rank's rows' nearest candidate, while the rounds of k-means|| add candidates. A row
- * remembers its nearest, so that a round searches only the new ones, and the work does not grow as
- * the square of the number of rounds. A rank with too many rows for that searches all each time.
+ * Tracks the nearest candidate of each of this rank's rows, while the rounds of k-means|| add
+ * candidates. Each row's nearest is cached, so that a round searches only the new candidates, and
+ * the work does not grow as the square of the number of rounds. A rank with too many rows to cache
+ * searches all the candidates in every round.
  */
 final class NearestCandidate {
   private final Iterable<InstanceBlock> blocks;
@@ -16,10 +17,10 @@ final class NearestCandidate {
   private final int[] candidate;
   private final double[] distance;
 
-  /** How many candidates the rows' remembered values cover. */
+  /** How many of the candidates the cached results have taken into account. */
   private int searched;
 
-  /** In a pass, the current row's place among the rank's rows. */
+  /** During a pass, the current row's index among all of this rank's rows. */
   private int rankRow;
 
   NearestCandidate(TrainingData data) {
@@ -29,13 +30,17 @@ final class NearestCandidate {
     distance = new double[candidate.length];
   }
 
-  /** Visits every row. The candidates must begin with those of the previous call. */
+  /**
+   * Gives the visitor every row with its nearest candidate. The list must begin with the candidates
+   * of the previous call.
+   */
   void forEach(List<Vector> candidates, NearestCentre.Visitor visitor) {
     if (!caches) {
       among(candidates).forEach(blocks, visitor);
       return;
     }
-    // A search needs a candidate, so without new ones it takes the last one again.
+    // A search needs at least one candidate, so if there are no new ones, the last is searched
+    // again.
     int first = Math.min(searched, candidates.size() - 1);
     rankRow = 0;
     among(candidates.subList(first, candidates.size()))

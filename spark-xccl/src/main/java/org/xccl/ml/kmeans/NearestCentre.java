@@ -5,23 +5,30 @@ import org.xccl.ml.data.BlockMultiplier;
 import org.xccl.ml.data.InstanceBlock;
 
 /**
- * Finds the nearest centre for a few rows at a time. A matrix product ranks the centres; where its
- * rounding could have changed the winner, exact distances decide.
+ * Finds the nearest centre for a batch of rows at a time. A matrix product gives approximate
+ * distances. Where its rounding errors could have changed which centre is nearest, exact distances
+ * decide.
  */
 final class NearestCentre {
-  /** What rows remember of a search cannot spill to disk as blocks can, so only this many may. */
+  /**
+   * The most rows of a rank whose search results may be cached. Unlike the blocks, such a cache is
+   * on the heap and cannot spill to disk.
+   */
   static final long MAX_CACHED_ROWS = Math.min(1 << 30, Runtime.getRuntime().maxMemory() / 512);
 
-  /** For each row of the latest search, its centre. */
+  /** For each row of the latest search, its nearest centre. */
   final int[] centre;
 
-  /** Its exact squared distance from that centre. */
+  /** For each row of the latest search, its exact squared distance from that centre. */
   final double[] distance;
 
-  /** At most its squared distance from any other. */
+  /**
+   * For each row of the latest search, a lower bound on its squared distance from every other
+   * centre.
+   */
   final double[] secondDistance;
 
-  /** Hears of one row. */
+  /** Is given each row, with its nearest centre. */
   interface Visitor {
     void visit(InstanceBlock block, int row, int centre, double squaredDistance);
   }
@@ -32,7 +39,7 @@ final class NearestCentre {
   private final double[] products;
   private final double rounding;
 
-  /** Without {@code multiplies}, it takes every distance exactly, row by row. */
+  /** Without {@code usesProducts}, it computes every distance exactly, one at a time. */
   NearestCentre(Centres centres, boolean usesProducts) {
     this.centres = centres;
     this.usesProducts = usesProducts && centres.count() > 1;
@@ -65,7 +72,10 @@ final class NearestCentre {
     }
   }
 
-  /** Searches for the first {@code count} of these rising rows. */
+  /**
+   * Finds the nearest centres of the rows that the first {@code count} elements of {@code rows}
+   * name, which must be in ascending order.
+   */
   void search(InstanceBlock block, int[] rows, int count) {
     if (usesProducts && count > 0) {
       multiplier.load(block, rows, count);
@@ -78,6 +88,10 @@ final class NearestCentre {
     }
   }
 
+  /**
+   * Chooses a centre from the matrix product. Returns false if its lead over the next one could be
+   * rounding error.
+   */
   private boolean chooseByProducts(InstanceBlock block, int row, int i) {
     double[] lengths = centres.squaredLengths;
     int offset = i * lengths.length;
@@ -87,7 +101,8 @@ final class NearestCentre {
     choose(i);
     double lead = secondDistance[i] - distance[i];
     distance[i] = centres.squaredDistance(block, row, centre[i]);
-    // Any close rival, and the row itself, is about as long as this allows.
+    // The rounding error grows with the squared lengths of the row and of the centres near it. Up
+    // to a constant factor, none of those exceeds the sum below.
     double error = rounding * (lengths[centre[i]] + distance[i] + lead);
     secondDistance[i] = distance[i] + lead - error;
     return lead > error;
@@ -101,7 +116,10 @@ final class NearestCentre {
     choose(i);
   }
 
-  /** Finds the two lowest of a row's scores. */
+  /**
+   * Records which centre has the lowest score for row {@code i} of the batch, that score, and the
+   * second lowest.
+   */
   private void choose(int i) {
     int count = centres.count();
     int best = 0;

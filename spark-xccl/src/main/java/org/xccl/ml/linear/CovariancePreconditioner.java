@@ -1,5 +1,7 @@
 package org.xccl.ml.linear;
 
+import java.util.function.Consumer;
+import org.netlib.util.intW;
 import org.xccl.XcclBuffer;
 import org.xccl.ml.compute.Cancellation;
 import org.xccl.ml.compute.VectorOps;
@@ -8,10 +10,6 @@ import org.xccl.ml.data.Covariance;
 import org.xccl.ml.data.TrainingData;
 import org.xccl.ml.optim.ParameterShard;
 import org.xccl.ml.shim.Netlib;
-import java.util.function.Consumer;
-import org.netlib.util.intW;
-
-
 
 /**
  * Multiplies a linear model's gradient by the inverse of the features' covariance, as estimated
@@ -22,17 +20,26 @@ final class CovariancePreconditioner implements Consumer<double[]> {
   private static final int MAX_FEATURES = 1024;
   private static final int SAMPLED_ROWS_PER_FEATURE = 16;
 
-  /** Keeps the sample's noise, and directions in which the data hardly varies, from taking over. */
+  /**
+   * Is added to the diagonal, so that the inverse is not dominated by sampling noise or by
+   * directions in which the data hardly varies.
+   */
   private static final double SHRINKAGE = 0.05;
 
-  /** About what a loss's second derivative is, to weigh the penalty against it. */
+  /**
+   * A typical second derivative of a loss. It puts the L2 penalty on the same scale as the
+   * covariance.
+   */
   private static final double CURVATURE = 0.05;
 
   private final ModelLayout layout;
   private final double[] inverse;
   private final double[] column;
 
-  /** Whether the matrix is small beside the data, so that it costs less than it saves. */
+  /**
+   * Whether the matrix is small compared with the data, so that computing it takes less time than
+   * it saves.
+   */
   static boolean isWorthwhile(TrainingData data, ModelLayout layout) {
     return data.features() <= MAX_FEATURES
         && !ParameterShard.isLargeEnoughToShard(layout.length())
@@ -40,7 +47,10 @@ final class CovariancePreconditioner implements Consumer<double[]> {
             >= 2.0 * SAMPLED_ROWS_PER_FEATURE * VectorOps.square(data.features());
   }
 
-  /** A collective. The variables are those of {@link FeatureScaling}. */
+  /**
+   * A collective. The gradients that it takes are with respect to the scaled variables of {@link
+   * FeatureScaling}.
+   */
   CovariancePreconditioner(
       TrainingData data,
       ColumnSummary summary,
@@ -62,7 +72,10 @@ final class CovariancePreconditioner implements Consumer<double[]> {
     data.comm().broadcast(XcclBuffer.of(inverse), 0);
   }
 
-  /** A sample can miss a rare feature or overrate it, so the variances come from all the rows. */
+  /**
+   * Writes the matrix that is to be inverted. A sample can miss a rare feature or overrate it, so
+   * the variances on the diagonal come from all the rows.
+   */
   private void estimate(
       double[] sample,
       ColumnSummary summary,
@@ -87,7 +100,10 @@ final class CovariancePreconditioner implements Consumer<double[]> {
     }
   }
 
-  /** If rounding has spoilt the matrix, the identity takes its place. */
+  /**
+   * Inverts the matrix in place. If rounding has left it not positive definite, the identity is
+   * used instead.
+   */
   private void invert() {
     int features = column.length;
     intW info = new intW(0);

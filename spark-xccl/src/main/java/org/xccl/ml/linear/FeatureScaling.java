@@ -1,21 +1,24 @@
 package org.xccl.ml.linear;
 
+import java.util.Arrays;
 import org.xccl.ml.Objective;
 import org.xccl.ml.compute.VectorOps;
 import org.xccl.ml.data.ColumnSummary;
-import java.util.Arrays;
 
 /**
- * The variables that a linear model would have if its features were scaled and centred, in which
- * L-BFGS converges far sooner. The model is converted at each step, so the rows stay as they are:
- * sparse ones stay sparse, and stored blocks are never written again.
+ * Converts between a linear model of the raw features and the optimiser's variables, which are the
+ * model of the same features scaled and centred. L-BFGS converges far sooner in those. Converting
+ * the model at each step leaves the rows as they are, so sparse ones stay sparse, and stored blocks
+ * are never written again.
  */
 final class FeatureScaling {
   private final ModelLayout layout;
   private final boolean hasIntercept;
+
+  /** For each feature, what its variable is multiplied by to give its coefficient. */
   private final double[] scales;
 
-  /** All zeros if the features are not centred. */
+  /** Each feature's mean, or all zeros if the features are not centred. */
   private final double[] centres;
 
   FeatureScaling(
@@ -34,12 +37,15 @@ final class FeatureScaling {
     }
   }
 
-  /** The size of the coefficient at this index when its variable is 1. */
+  /** What the variable at this index is multiplied by to give its coefficient. */
   double scale(int index) {
     return scales[index / layout.outputs()];
   }
 
-  /** Converts one number or bound. An intercept also needs centring, which this leaves out. */
+  /**
+   * Converts one element of a model, or a bound on it, to its variable. An intercept is returned
+   * unchanged, without the correction for centring.
+   */
   double variable(int index, double value) {
     if (!layout.isCoefficient(index)) {
       return value;
@@ -62,7 +68,7 @@ final class FeatureScaling {
     int outputs = layout.outputs();
     int rest = layout.intercept(0);
     System.arraycopy(variables, rest, model, rest, model.length - rest);
-    if (outputs == 1) { // in a form that the compiler vectorises
+    if (outputs == 1) { // a separate loop, which the JIT compiler can vectorise
       for (int j = 0; j < scales.length; j++) {
         model[j] = variables[j] * scales[j];
       }
@@ -77,7 +83,7 @@ final class FeatureScaling {
     }
   }
 
-  /** The same function, of the variables instead of the model. */
+  /** Turns a function of the model into the same function of the variables. */
   Objective of(Objective ofModel) {
     double[] model = new double[layout.length()];
     return (variables, gradient) -> {

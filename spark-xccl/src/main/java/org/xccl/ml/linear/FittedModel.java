@@ -1,7 +1,7 @@
 package org.xccl.ml.linear;
 
-import org.xccl.ml.optim.OptimizerResult;
 import java.io.Serializable;
+import org.xccl.ml.optim.OptimizerResult;
 
 /** A linear model on the raw features: the optimiser's result, and the layout of its point. */
- public record FittedModel(ModelLayout layout, OptimizerResult result) implements Serializable {}
+public record FittedModel(ModelLayout layout, OptimizerResult result) implements Serializable {}

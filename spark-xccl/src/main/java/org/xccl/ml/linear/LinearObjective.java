@@ -7,8 +7,11 @@ import org.xccl.ml.data.BlockMultiplier;
 import org.xccl.ml.data.InstanceBlock;
 import org.xccl.ml.data.TrainingData;
 
-/** A linear model's weighted mean loss over all rows. The point is laid out as its shape says. */
- public final class LinearObjective implements Objective {
+/**
+ * This rank's part of a linear model's weighted mean loss over all rows. The point is a model in
+ * the given {@link ModelLayout}.
+ */
+public final class LinearObjective implements Objective {
   private final TrainingData data;
   private final MarginLoss loss;
 
@@ -18,7 +21,7 @@ import org.xccl.ml.data.TrainingData;
   /** The point that the running pass evaluates. */
   private double[] model = {};
 
-   public LinearObjective(TrainingData data, ModelLayout layout, MarginLoss loss) {
+  public LinearObjective(TrainingData data, ModelLayout layout, MarginLoss loss) {
     this.data = data;
     this.layout = layout;
     this.loss = loss;
@@ -58,7 +61,10 @@ import org.xccl.ml.data.TrainingData;
       return total;
     }
 
-    /** Returns the rows' loss, and turns their products into its derivatives. */
+    /**
+     * Returns the weighted loss of a batch of rows, and replaces their products with its
+     * derivatives. It also adds to the gradient of the intercepts and of the loss's own parameters.
+     */
     private double differentiate(
         InstanceBlock block, int first, int count, double[] model, double[] gradient) {
       double sum = 0;
@@ -68,7 +74,8 @@ import org.xccl.ml.data.TrainingData;
         for (int k = 0; k < margins.length; k++) {
           margins[k] = model[firstIntercept + k] + (k < outputs ? products[i * outputs + k] : 0);
         }
-        // A row without weight may hold anything, even a class that the model lacks.
+        // The loss is not called for a row of weight 0, whose label may be a class that the model
+        // lacks.
         sum += weight == 0 ? 0 : weight * loss.evaluate(margins, block.label(first + i));
         for (int k = 0; k < margins.length; k++) {
           double slope = weight == 0 ? 0 : weight * margins[k];

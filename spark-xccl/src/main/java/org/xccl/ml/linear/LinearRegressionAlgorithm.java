@@ -14,10 +14,11 @@ import org.xccl.ml.optim.OptimizerResult;
  * @param method the {@code solver} param
  * @param epsilon where Huber's loss turns from quadratic to linear
  */
- public record LinearRegressionAlgorithm(LinearSolver solver, String method, boolean huber, double epsilon)
+public record LinearRegressionAlgorithm(
+    LinearSolver solver, String method, boolean huber, double epsilon)
     implements FitAlgorithm<TrainingData, RegressionResult.Measured> {
 
-  /** Huber's scale must stay above 0. This is in multiples of the label's deviation. */
+  /** The lower bound that keeps Huber's scale above 0, in multiples of the label's deviation. */
   private static final double LEAST_SCALE = 1e-12;
 
   @Override
@@ -56,7 +57,9 @@ import org.xccl.ml.optim.OptimizerResult;
         : iterate(data, summary, context);
   }
 
-  /** Fits the standardised label, and converts the model back. */
+  /**
+   * Fits the standardised label with L-BFGS, and converts the model back to the label's own units.
+   */
   private RegressionResult iterate(TrainingData data, ColumnSummary summary, FitContext context) {
     double origin = solver.hasIntercept() ? summary.mean(summary.label()) : 0;
     double unit = summary.labelUnit(summary.deviation(summary.label()));
@@ -75,7 +78,9 @@ import org.xccl.ml.optim.OptimizerResult;
     } else {
       problem = new LinearSolver.Problem(layout, Losses.squared(origin, unit), start, null);
     }
-    // MLlib penalises Huber's coefficients as they are, and the others' by regParam / unit.
+    // These factors match MLlib's objectives. For Huber's loss it penalises the coefficients in the
+    // label's own units. For squared error it penalises those of the standardised label, with
+    // regParam / unit.
     Penalty penalty = solver.penalty().times(huber ? unit * unit : 1 / unit);
     OptimizerResult found = solver.with(penalty).solve(data, summary, context, problem);
     VectorOps.scale(found.point(), unit);

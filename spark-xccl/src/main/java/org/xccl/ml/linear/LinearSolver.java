@@ -1,13 +1,5 @@
 package org.xccl.ml.linear;
 
-import org.xccl.ml.MarginLoss;
-import org.xccl.ml.data.ColumnShift;
-import org.xccl.ml.data.ColumnSummary;
-import org.xccl.ml.data.TrainingData;
-import org.xccl.ml.fit.FitContext;
-import org.xccl.ml.fit.ResumableLbfgs;
-import org.xccl.ml.optim.LbfgsOptimizer;
-import org.xccl.ml.optim.OptimizerResult;
 import java.io.Serializable;
 import java.util.stream.IntStream;
 import org.apache.spark.ml.param.shared.HasElasticNetParam;
@@ -17,12 +9,23 @@ import org.apache.spark.ml.param.shared.HasRegParam;
 import org.apache.spark.ml.param.shared.HasStandardization;
 import org.apache.spark.ml.param.shared.HasTol;
 import org.jspecify.annotations.Nullable;
+import org.xccl.ml.MarginLoss;
+import org.xccl.ml.data.ColumnShift;
+import org.xccl.ml.data.ColumnSummary;
+import org.xccl.ml.data.TrainingData;
+import org.xccl.ml.fit.FitContext;
+import org.xccl.ml.fit.ResumableLbfgs;
+import org.xccl.ml.optim.LbfgsOptimizer;
+import org.xccl.ml.optim.OptimizerResult;
 
 /** Fits a linear model to any {@link MarginLoss} with L-BFGS. */
- public record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double tol)
+public record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, double tol)
     implements Serializable {
 
-  /** What to fit. The start and the result are models of that shape, on the raw features. */
+  /**
+   * What to fit. The start, the bounds and the result all have the given layout, and apply to the
+   * raw features.
+   */
   @SuppressWarnings("ArrayRecordComponent") // never compared
   record Problem(ModelLayout layout, MarginLoss loss, double[] start, @Nullable Bounds bounds) {
     static Problem fromZero(ModelLayout layout, MarginLoss loss) {
@@ -30,7 +33,7 @@ import org.jspecify.annotations.Nullable;
     }
   }
 
-   public static <P extends HasRegParam & HasStandardization & HasFitIntercept & HasMaxIter & HasTol>
+  public static <P extends HasRegParam & HasStandardization & HasFitIntercept & HasMaxIter & HasTol>
       LinearSolver of(P params) {
     double mix = params instanceof HasElasticNetParam net ? net.getElasticNetParam() : 0;
     return new LinearSolver(
@@ -48,13 +51,17 @@ import org.jspecify.annotations.Nullable;
     return new LbfgsOptimizer(maxIter, tol);
   }
 
-  /** A collective. */
+  /**
+   * A collective: scales the features, minimises the penalised loss, and returns the model of the
+   * raw features.
+   */
   OptimizerResult solve(
       TrainingData rawData, ColumnSummary rawSummary, FitContext context, Problem problem) {
     ModelLayout layout = problem.layout;
     int outputs = layout.outputs();
     Bounds bounds = problem.bounds;
-    // Centring mixes the coefficients into the intercept, whose bounds would then be no box.
+    // With centring, the intercept's variable depends on the coefficients, so a bound on the
+    // intercept would no longer be a bound on a single variable.
     boolean centred =
         hasIntercept
             && (bounds == null
@@ -87,7 +94,8 @@ import org.jspecify.annotations.Nullable;
           i -> scaling.variable(i, bounds.lower().applyAsDouble(i)),
           i -> scaling.variable(i, bounds.upper().applyAsDouble(i)));
     }
-    // Coefficients that rest at a wall drop out of the Hessian, which the guess cannot follow.
+    // With bounds or an L1 penalty, coefficients in the active set drop out of the Hessian. A fixed
+    // preconditioner cannot follow that, so it is used only without them.
     boolean unconstrained =
         penalty.l1() == 0 && (bounds == null || !bounds.limitsAny(0, layout.intercept(outputs)));
     if (unconstrained && CovariancePreconditioner.isWorthwhile(data, layout)) {

@@ -10,7 +10,7 @@ import org.xccl.ml.fit.FitContext;
  *
  * @param declaredClasses the number of classes in the label's metadata, or 0 if it has none
  */
- public record LinearSvcAlgorithm(LinearSolver solver, int declaredClasses)
+public record LinearSvcAlgorithm(LinearSolver solver, int declaredClasses)
     implements FitAlgorithm<TrainingData, FittedModel> {
   @Override
   public FittedModel fit(TrainingData data, FitContext context) {

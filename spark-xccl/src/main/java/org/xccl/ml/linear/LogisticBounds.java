@@ -1,15 +1,19 @@
 package org.xccl.ml.linear;
 
-import org.xccl.ml.data.InvalidInputException;
 import java.io.Serializable;
 import org.apache.spark.ml.classification.LogisticRegression;
 import org.apache.spark.ml.linalg.Matrix;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.param.Param;
 import org.jspecify.annotations.Nullable;
+import org.xccl.ml.data.InvalidInputException;
 
-/** The bounds among a logistic regression's params. */
- public record LogisticBounds(Side lower, Side upper) implements Serializable {
+/** The params of a logistic regression that bound its coefficients and intercepts. */
+public record LogisticBounds(Side lower, Side upper) implements Serializable {
+  /**
+   * The lower or the upper bounds. {@code none} is the infinity that stands for a bound that is not
+   * set.
+   */
   private record Side(
       String name, double none, @Nullable Matrix coefficients, @Nullable Vector intercepts)
       implements Serializable {
@@ -45,7 +49,7 @@ import org.jspecify.annotations.Nullable;
     }
   }
 
-   public static LogisticBounds of(LogisticRegression params) {
+  public static LogisticBounds of(LogisticRegression params) {
     return new LogisticBounds(
         new Side(
             "lower",
@@ -63,7 +67,9 @@ import org.jspecify.annotations.Nullable;
     return params.isSet(param) ? params.getOrDefault(param) : null;
   }
 
-  /** Null if none is set. */
+  /**
+   * Checks the bounds against a model's layout and returns them, or returns null if none is set.
+   */
   @Nullable Bounds on(ModelLayout layout) {
     if (lower.coefficients == null
         && lower.intercepts == null

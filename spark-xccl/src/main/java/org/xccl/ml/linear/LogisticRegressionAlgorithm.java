@@ -1,5 +1,10 @@
 package org.xccl.ml.linear;
 
+import java.io.Serializable;
+import java.util.Arrays;
+import org.apache.spark.ml.linalg.Matrix;
+import org.apache.spark.ml.linalg.Vector;
+import org.jspecify.annotations.Nullable;
 import org.xccl.ml.MarginLoss;
 import org.xccl.ml.data.ColumnSummary;
 import org.xccl.ml.data.InvalidInputException;
@@ -7,20 +12,15 @@ import org.xccl.ml.data.TrainingData;
 import org.xccl.ml.fit.FitAlgorithm;
 import org.xccl.ml.fit.FitContext;
 import org.xccl.ml.optim.OptimizerResult;
-import java.io.Serializable;
-import java.util.Arrays;
-import org.apache.spark.ml.linalg.Matrix;
-import org.apache.spark.ml.linalg.Vector;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Binomial and multinomial logistic regression.
  *
- * @param family in lower case
- * @param declaredClasses by the label's metadata, or 0
- * @param thresholds how many the estimator has, or 0
+ * @param family the {@code family} param, in lower case
+ * @param declaredClasses the number of classes in the label's metadata, or 0 if it has none
+ * @param thresholds the length of the {@code thresholds} param, or 0 if it is not set
  */
- public record LogisticRegressionAlgorithm(
+public record LogisticRegressionAlgorithm(
     LinearSolver solver,
     String family,
     int declaredClasses,
@@ -29,9 +29,10 @@ import org.jspecify.annotations.Nullable;
     @Nullable InitialModel initial)
     implements FitAlgorithm<TrainingData, LogisticRegressionAlgorithm.Result> {
 
-   public record InitialModel(Matrix coefficients, Vector intercepts) implements Serializable {}
+  public record InitialModel(Matrix coefficients, Vector intercepts) implements Serializable {}
 
-   public record Result(FittedModel fitted, int classes, boolean multinomial) implements Serializable {}
+  public record Result(FittedModel fitted, int classes, boolean multinomial)
+      implements Serializable {}
 
   @Override
   public Result fit(TrainingData data, FitContext context) {
@@ -57,7 +58,9 @@ import org.jspecify.annotations.Nullable;
           new LinearSolver.Problem(layout, loss, start(layout, multinomial, weights), limits);
       minimum = solver.solve(data, new ColumnSummary(data), context, problem);
       if (multinomial && limits == null) {
-        // Adding one number to every class changes no prediction, so a penalty or this must choose.
+        // Adding the same number to every class's coefficient changes no prediction, so the optimum
+        // is not unique. As in MLlib, the one with a mean of 0 is chosen: always for the
+        // intercepts, and for the coefficients unless a penalty has already decided.
         for (int j = solver.penalty().isNone() ? 0 : layout.features();
             j <= layout.features();
             j++) {
@@ -80,7 +83,10 @@ import org.jspecify.annotations.Nullable;
     }
   }
 
-  /** The initial model, or else the best model that has only intercepts. */
+  /**
+   * Returns the initial model if the user gave one, and otherwise the best model that has only
+   * intercepts.
+   */
   private double[] start(ModelLayout layout, boolean multinomial, double[] weights) {
     double[] model = new double[layout.length()];
     int outputs = layout.outputs();

@@ -4,7 +4,7 @@ import org.xccl.ml.MarginLoss;
 import org.xccl.ml.compute.VectorOps;
 
 /** The stock estimators' losses, scaled as MLlib scales them. */
- public final class Losses {
+public final class Losses {
   private Losses() {}
 
   static double logistic(double[] margins, double label) {
@@ -32,7 +32,10 @@ import org.xccl.ml.compute.VectorOps;
     return gapToTop + log1p(others);
   }
 
-  /** Several times faster than the library's, which is a native call in Java 17. */
+  /**
+   * Computes log(1 + x) several times faster than {@link Math#log1p}, which is a native call in
+   * Java 17.
+   */
   private static double log1p(double x) {
     return x < 1e-5 ? x - x * x / 2 : Math.log(1 + x);
   }
@@ -44,8 +47,8 @@ import org.xccl.ml.compute.VectorOps;
     return loss;
   }
 
-  /** The model predicts the label's distance from {@code origin}, in multiples of {@code unit}. */
-   public static MarginLoss squared(double origin, double unit) {
+  /** Half the squared error, for a model that predicts {@code (label - origin) / unit}. */
+  public static MarginLoss squared(double origin, double unit) {
     return (margins, label) -> {
       margins[0] -= (label - origin) / unit;
       return margins[0] * margins[0] / 2;
@@ -53,8 +56,8 @@ import org.xccl.ml.compute.VectorOps;
   }
 
   /**
-   * Huber's loss with a fitted scale, which comes after the margin. The model predicts as for
-   * {@link #squared}, and the loss is in the label's own units.
+   * Huber's loss with a fitted scale, which is passed after the margin. The model predicts {@code
+   * (label - origin) / unit}, but the loss is in the label's own units.
    */
   static MarginLoss huber(double epsilon, double origin, double unit) {
     return (margins, label) -> {

@@ -7,7 +7,7 @@ import org.xccl.ml.fit.FitAlgorithm;
 import org.xccl.ml.fit.FitContext;
 
 /** Fits a linear model with this many outputs to any loss, starting from all zeros. */
- public record MarginLossAlgorithm(LinearSolver solver, MarginLoss loss, int outputs)
+public record MarginLossAlgorithm(LinearSolver solver, MarginLoss loss, int outputs)
     implements FitAlgorithm<TrainingData, FittedModel> {
   @Override
   public FittedModel fit(TrainingData data, FitContext context) {

@@ -1,26 +1,27 @@
 package org.xccl.ml.linear;
 
-import org.xccl.ml.data.InvalidInputException;
 import java.io.Serializable;
+import org.xccl.ml.data.InvalidInputException;
 
 /**
- * How a linear model's numbers lie in one array: feature 0's coefficient for each output, then
+ * How a linear model is laid out in one array: feature 0's coefficient for each output, then
  * feature 1's, and so on; then each output's intercept; then the loss's own parameters.
  *
- * @param extras how many parameters the loss has. It gets them after a row's margins.
+ * @param extras how many parameters of its own the loss has, such as Huber's scale. They are passed
+ *     to the loss after a row's margins.
  */
- public record ModelLayout(int features, int outputs, int extras) implements Serializable {
-   public ModelLayout {
+public record ModelLayout(int features, int outputs, int extras) implements Serializable {
+  public ModelLayout {
     InvalidInputException.checkLength(
         (features + 1L) * outputs + extras,
         "A model of " + features + " features and " + outputs + " classes");
   }
 
-   public int coefficient(int output, int feature) {
+  public int coefficient(int output, int feature) {
     return feature * outputs + output;
   }
 
-   public int intercept(int output) {
+  public int intercept(int output) {
     return coefficient(output, features);
   }
 

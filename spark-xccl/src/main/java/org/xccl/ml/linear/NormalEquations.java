@@ -1,5 +1,7 @@
 package org.xccl.ml.linear;
 
+import java.util.Arrays;
+import java.util.Optional;
 import org.xccl.Communicator;
 import org.xccl.XcclBuffer;
 import org.xccl.ml.compute.Cholesky;
@@ -11,15 +13,12 @@ import org.xccl.ml.fit.FitContext;
 import org.xccl.ml.fit.ResumableLbfgs;
 import org.xccl.ml.optim.LbfgsOptimizer;
 import org.xccl.ml.optim.OptimizerResult;
-import java.util.Arrays;
-import java.util.Optional;
-
-
 
 /**
- * Least squares from the covariance matrix. Cholesky's method solves it; with an L1 penalty or a
- * singular matrix L-BFGS does, and reads no rows. As in MLlib, this solver standardises by the
- * population's deviations, where the iterative one takes the sample's.
+ * Solves least squares from the covariance matrix, by Cholesky's method. With an L1 penalty or a
+ * singular matrix, L-BFGS minimises the error instead, still from the matrix alone. As in MLlib,
+ * this solver standardises by the population's standard deviations, whereas the iterative solver
+ * uses the sample's.
  */
 final class NormalEquations {
   static final int MAX_FEATURES = 4096;
@@ -30,7 +29,7 @@ final class NormalEquations {
   private final int features;
   private final Penalty penalty;
 
-  /** What each feature, and last the label, is multiplied by. */
+  /** The factors that scale the columns: each feature's, and last the label's. */
   private final double[] scales;
 
   /** The mean products of the scaled columns, centred if there is an intercept. */
@@ -38,7 +37,10 @@ final class NormalEquations {
 
   private final int stride;
 
-  /** A collective. The label must not be all zeros, nor constant if there is an intercept. */
+  /**
+   * A collective: computes the matrix. The label must not be all zeros, nor constant if there is an
+   * intercept.
+   */
   NormalEquations(TrainingData data, ColumnSummary summary, LinearSolver solver) {
     this.data = data;
     this.summary = summary;
@@ -63,7 +65,10 @@ final class NormalEquations {
     return Math.sqrt(summary.squaredDeviations(column) / data.weight());
   }
 
-  /** A collective. Only rank 0's result has the inverse's diagonal. */
+  /**
+   * A collective: solves the equations. Only rank 0's result has the diagonal of the matrix's
+   * inverse.
+   */
   RegressionResult solve(FitContext context) {
     Communicator comm = data.comm();
     Optional<Cholesky> factor =
@@ -95,7 +100,10 @@ final class NormalEquations {
     return new RegressionResult(model(solution, new double[] {0}), 1, inverseDiagonal);
   }
 
-  /** Half the mean squared error. Each rank takes some rows of the matrix. */
+  /**
+   * The objective for L-BFGS: this rank's part of half the mean squared error. The ranks divide the
+   * matrix's rows among them.
+   */
   private double error(double[] point, double[] gradient) {
     Communicator comm = data.comm();
     double error = comm.rank() == 0 ? products[stride * stride - 1] / 2 : 0;
@@ -117,7 +125,10 @@ final class NormalEquations {
     return Cholesky.of(penalised, features, stride);
   }
 
-  /** From which the summary derives standard errors. */
+  /**
+   * The diagonal of the matrix's inverse, for the raw features. The model's summary derives
+   * standard errors from it.
+   */
   private double[] inverseDiagonal(Cholesky factor) {
     double[] diagonal =
         Arrays.copyOf(factor.inverseDiagonal(), solver.hasIntercept() ? stride : features);

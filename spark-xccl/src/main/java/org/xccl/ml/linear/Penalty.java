@@ -1,15 +1,15 @@
 package org.xccl.ml.linear;
 
-
 import java.io.Serializable;
 
 /**
- * The elastic net on a model's coefficients.
+ * The elastic net penalty on a model's coefficients.
  *
- * @param standardised whether it weighs each coefficient by its feature's standard deviation
+ * @param standardised whether each coefficient is multiplied by its feature's standard deviation
+ *     before it is penalised
  */
- public record Penalty(double l1, double l2, boolean standardised) implements Serializable {
-   public static Penalty of(double regParam, double elasticNetParam, boolean standardised) {
+public record Penalty(double l1, double l2, boolean standardised) implements Serializable {
+  public static Penalty of(double regParam, double elasticNetParam, boolean standardised) {
     return new Penalty(regParam * elasticNetParam, regParam * (1 - elasticNetParam), standardised);
   }
 
@@ -22,8 +22,9 @@ import java.io.Serializable;
   }
 
   /**
-   * The size of a coefficient whose variable is 1. It gives all variables about the same curvature,
-   * the penalty's included. A constant feature's coefficient stays 0, as in MLlib.
+   * What the optimiser's variable for a feature with this deviation is multiplied by to give its
+   * coefficient. It is chosen so that the objective, with its penalty, has about the same curvature
+   * along every variable. A constant feature gets 0, so its coefficient stays 0, as in MLlib.
    */
   double scale(double deviation) {
     if (deviation == 0) {

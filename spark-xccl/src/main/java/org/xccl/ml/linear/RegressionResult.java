@@ -1,5 +1,6 @@
 package org.xccl.ml.linear;
 
+import java.io.Serializable;
 import org.xccl.ml.compute.BlockPass;
 import org.xccl.ml.compute.VectorOps;
 import org.xccl.ml.data.BlockMultiplier;
@@ -8,34 +9,37 @@ import org.xccl.ml.data.InstanceBlock;
 import org.xccl.ml.data.TrainingData;
 import org.xccl.ml.optim.OptimizerResult;
 import org.xccl.ml.shim.RegressionMetrics;
-import java.io.Serializable;
-
 
 /**
  * A fitted linear regression.
  *
- * @param scale Huber's, or else 1
- * @param inverseDiagonal of the normal equations' matrix, with the intercept's element last
+ * @param scale the fitted scale of Huber's loss, or 1 for squared error
+ * @param inverseDiagonal the diagonal of the inverse of the normal equations' matrix, with the
+ *     intercept's element last
  */
-@SuppressWarnings("ArrayRecordComponent") public  // never compared
+@SuppressWarnings("ArrayRecordComponent")
+public // never compared
 record RegressionResult(OptimizerResult model, double scale, double[] inverseDiagonal)
     implements Serializable {
 
-  /** The result with all that its summary needs. */
-   public record Measured(RegressionResult result, FittedModel fitted, RegressionMetrics metrics)
+  /** The result, together with the error metrics that the model's summary shows. */
+  public record Measured(RegressionResult result, FittedModel fitted, RegressionMetrics metrics)
       implements Serializable {}
 
-  /** A single 0 tells MLlib's summary that there are no standard errors. */
+  /**
+   * A result without standard errors. MLlib's summary takes a diagonal of a single 0 to mean that.
+   */
   RegressionResult(OptimizerResult model, double scale) {
     this(model, scale, new double[] {0});
   }
 
-  /** A collective. */
+  /** A collective: measures the model's errors on the training data, in one pass. */
   Measured measure(TrainingData data, ColumnSummary summary, boolean hasIntercept) {
     int label = summary.label();
     double weight = data.weight();
     double[] sums = data.sum(3, () -> errorSums(data.features(), summary.mean(label)));
-    // With weights, MLlib's total is this, which differs from the scatter.
+    // This is the total sum of squares as MLlib defines it. With weights, that is not the same as
+    // the weighted sum of squared deviations.
     double total =
         hasIntercept
             ? VectorOps.square(summary.deviation(label)) * (weight - 1)
@@ -57,7 +61,10 @@ record RegressionResult(OptimizerResult model, double scale, double[] inverseDia
             degreesOfFreedom));
   }
 
-  /** Of absolute errors, of squared errors, and of predictions' squared distances from the mean. */
+  /**
+   * Adds up three weighted sums: the absolute errors, the squared errors, and the squared distances
+   * of the predictions from the label's mean.
+   */
   private BlockPass.Aggregator<InstanceBlock> errorSums(int features, double mean) {
     BlockMultiplier multiplier = new BlockMultiplier(features, 1);
     double[] products = new double[multiplier.capacity()];

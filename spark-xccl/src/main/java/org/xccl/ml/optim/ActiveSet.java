@@ -1,6 +1,5 @@
 package org.xccl.ml.optim;
 
-
 /**
  * Tells which variables are held in place: those at a bound, and those at 0 under an L1 penalty.
  * The optimiser treats both alike. The objective is smooth between such values, and a variable that

@@ -1,6 +1,5 @@
 package org.xccl.ml.optim;
 
-
 import java.util.function.IntToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 

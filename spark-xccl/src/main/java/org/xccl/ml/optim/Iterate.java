@@ -1,6 +1,5 @@
 package org.xccl.ml.optim;
 
-
 /** This rank's shard of a point, with the objective's value and gradient there. It is reused. */
 final class Iterate {
   final double[] point;

@@ -1,12 +1,15 @@
 package org.xccl.ml.optim;
 
-import org.xccl.ml.compute.VectorOps;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.xccl.ml.compute.VectorOps;
 
-/** The latest steps and their changes of gradient, from which L-BFGS infers the inverse Hessian. */
+/**
+ * The latest steps and the changes in the gradient along them, from which L-BFGS estimates the
+ * inverse Hessian.
+ */
 final class LbfgsHistory {
   /** A step, and the change in the gradient along it. */
   static final class Pair {
@@ -25,17 +28,26 @@ final class LbfgsHistory {
   private final ParameterShard shard;
   private final int capacity;
 
-  /** Multiplies by a first guess at the inverse Hessian; without one, the identity serves. */
+  /**
+   * Multiplies by an initial estimate of the inverse Hessian. If it is null, that estimate is the
+   * identity.
+   */
   private final @Nullable Consumer<double[]> preconditioner;
 
   private final double[] preconditioned;
 
-  /** The first {@code used} count, oldest first. The others only save allocating. */
+  /**
+   * The first {@code used} pairs are the history, oldest first. The others are kept so that their
+   * arrays can be reused.
+   */
   private final List<Pair> pairs = new ArrayList<>();
 
   private int used;
 
-  /** More pairs save passes over the data, and cost little while there are few variables. */
+  /**
+   * Keeps from 10 to 50 pairs. More pairs save passes over the data, and cost little while there
+   * are few variables.
+   */
   LbfgsHistory(ParameterShard shard, int variables, @Nullable Consumer<double[]> preconditioner) {
     this.preconditioner = preconditioner;
     preconditioned = new double[preconditioner == null ? 0 : shard.length];
@@ -51,7 +63,10 @@ final class LbfgsHistory {
     used = 0;
   }
 
-  /** The pair to fill before {@link #keepNext}. */
+  /**
+   * Returns the pair that the caller should fill before it calls {@link #keepNext}. If the history
+   * is full, the oldest pair is dropped.
+   */
   Pair next() {
     if (used == capacity) {
       pairs.add(pairs.remove(0));
@@ -62,7 +77,10 @@ final class LbfgsHistory {
     return pairs.get(used);
   }
 
-  /** A collective. A pair that shows no upward curve is dropped, as it would point uphill. */
+  /**
+   * A collective: adds the pair from {@link #next} to the history, unless its curvature is not
+   * positive. Such a pair could turn the search direction uphill.
+   */
   void keepNext() {
     Pair pair = pairs.get(used);
     pair.curvature = shard.dot(pair.step, pair.gradientChange);
@@ -79,7 +97,10 @@ final class LbfgsHistory {
     }
   }
 
-  /** A collective: multiplies by the inverse Hessian, in place. */
+  /**
+   * A collective: multiplies a vector by the estimated inverse Hessian, in place, by the two-loop
+   * recursion.
+   */
   void apply(double[] vector) {
     for (int i = used - 1; i >= 0; i--) {
       Pair pair = pairs.get(i);

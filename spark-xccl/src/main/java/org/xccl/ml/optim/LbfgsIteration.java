@@ -1,7 +1,7 @@
 package org.xccl.ml.optim;
 
-import org.xccl.ml.Objective;
 import java.util.Arrays;
+import org.xccl.ml.Objective;
 
 /**
  * Takes the steps of L-BFGS, one at a time: it chooses a direction, searches along it, and updates

@@ -1,19 +1,18 @@
 package org.xccl.ml.optim;
 
-import org.xccl.Communicator;
-import org.xccl.ml.Objective;
-import org.xccl.ml.data.InvalidInputException;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import java.util.function.IntToDoubleFunction;
 import org.jspecify.annotations.Nullable;
-
+import org.xccl.Communicator;
+import org.xccl.ml.Objective;
+import org.xccl.ml.data.InvalidInputException;
 
 /**
  * Runs L-BFGS on all ranks until it converges. The public class {@code Lbfgs} is a front for this
  * one: it checks the settings, and documents them and the rules for stopping.
  */
- public final class LbfgsOptimizer {
+public final class LbfgsOptimizer {
   /** The optimiser stops once this many iterations together have gained too little. */
   private static final int PATIENCE = 20;
 
@@ -24,7 +23,7 @@ import org.jspecify.annotations.Nullable;
   private static final double ZERO_GRADIENT = 1e-8;
 
   /** Is called on every rank, at the start and after each iteration. */
-   public interface Listener {
+  public interface Listener {
     /** Iteration 0 is the start. The point must not be changed or kept. */
     void iterated(int iteration, double objective, double[] point);
   }
@@ -38,33 +37,33 @@ import org.jspecify.annotations.Nullable;
   private @Nullable Consumer<double[]> preconditioner;
   private Listener listener = (iteration, objective, point) -> {};
 
-   public LbfgsOptimizer(int maxIter, double tol) {
+  public LbfgsOptimizer(int maxIter, double tol) {
     this.maxIter = maxIter;
     this.tol = tol;
   }
 
-   public void maxIter(int count) {
+  public void maxIter(int count) {
     maxIter = count;
   }
 
-   public void tol(double tolerance) {
+  public void tol(double tolerance) {
     tol = tolerance;
   }
 
-   public void l1(IntToDoubleFunction weight) {
+  public void l1(IntToDoubleFunction weight) {
     l1 = weight;
   }
 
-   public void l2(IntToDoubleFunction weight) {
+  public void l2(IntToDoubleFunction weight) {
     l2 = weight;
   }
 
-   public void bounds(IntToDoubleFunction least, IntToDoubleFunction most) {
+  public void bounds(IntToDoubleFunction least, IntToDoubleFunction most) {
     lower = least;
     upper = most;
   }
 
-   public void onIteration(Listener chosen) {
+  public void onIteration(Listener chosen) {
     listener = chosen;
   }
 
@@ -72,12 +71,12 @@ import org.jspecify.annotations.Nullable;
    * Sets a function that multiplies a vector, in place, by an estimate of the inverse Hessian. It
    * needs whole vectors, so the problem must be too small to be sharded.
    */
-   public void precondition(Consumer<double[]> multiply) {
+  public void precondition(Consumer<double[]> multiply) {
     preconditioner = multiply;
   }
 
   /** A collective: goes on from a state, and continues its iteration count and its history. */
-   public OptimizerResult minimize(Communicator comm, OptimizerResult from, Objective objective) {
+  public OptimizerResult minimize(Communicator comm, OptimizerResult from, Objective objective) {
     ParameterShard shard = new ParameterShard(comm, from.point().length);
     BoxConstraints box = new BoxConstraints(shard, lower, upper);
     LbfgsIteration iteration =

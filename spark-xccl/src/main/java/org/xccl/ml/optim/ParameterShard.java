@@ -1,36 +1,43 @@
 package org.xccl.ml.optim;
 
+import java.util.Arrays;
+import java.util.function.IntToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 import org.xccl.Communicator;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
 import org.xccl.ml.Objective;
 import org.xccl.ml.compute.VectorOps;
-import java.util.Arrays;
-import java.util.function.IntToDoubleFunction;
-import org.jspecify.annotations.Nullable;
-
-
-
 
 /**
- * The variables that one rank's optimiser looks after. In a narrow problem every rank has all of
- * them and does the same sums, so a step costs one all-reduce. A wide one is cut into equal slices,
- * and the last rank also takes the few variables that are left over.
+ * The range of variables that one rank's optimiser stores and updates. In a small problem, every
+ * rank has all the variables and repeats the same arithmetic, so an evaluation needs only one
+ * all-reduce. A large problem is cut into equal shards, and the last rank also takes the few
+ * variables that are left over.
  */
- public final class ParameterShard {
-  /** From here, the optimiser's arithmetic outweighs an all-reduce for each dot product. */
+public final class ParameterShard {
+  /**
+   * From this many variables on, dividing the optimiser's arithmetic saves more time than an
+   * all-reduce for each dot product costs.
+   */
   private static final int MIN_SHARDED = 1 << 15;
 
   final int first;
   final int length;
 
   private final Communicator comm;
+
+  /** The number of variables in each equal shard, or 0 if the problem is not sharded. */
   private final int shardSize;
+
   private final boolean ownsRemainder;
   private final double[] point;
   private final double[] gradient;
 
-  /** The gradient of the variables in no equal slice, and last the value. */
+  /**
+   * The buffer for the all-reduce: the gradient of the variables that are in none of the equal
+   * shards, and then the objective's value.
+   */
   private final double[] remainder;
 
   private final double[] scalar = new double[1];
@@ -46,7 +53,7 @@ import org.jspecify.annotations.Nullable;
     gradient = new double[variables];
   }
 
-   public static boolean isLargeEnoughToShard(int variables) {
+  public static boolean isLargeEnoughToShard(int variables) {
     return variables >= MIN_SHARDED;
   }
 
@@ -65,7 +72,7 @@ import org.jspecify.annotations.Nullable;
     return point;
   }
 
-  /** A collective: puts the whole point together from each rank's slice of it. */
+  /** A collective: puts the whole point together from each rank's shard of it. */
   void gather(double[] own) {
     System.arraycopy(own, 0, point, first, length);
     if (shardSize > 0) {
@@ -76,7 +83,10 @@ import org.jspecify.annotations.Nullable;
     }
   }
 
-  /** A collective: returns the summed value, and sets this slice of the summed gradient. */
+  /**
+   * A collective: returns the objective's value summed over all ranks, and sets {@code ownGradient}
+   * to this rank's shard of the summed gradient.
+   */
   double evaluate(Objective objective, double[] own, double[] ownGradient) {
     gather(own);
     Arrays.fill(gradient, 0);
@@ -96,7 +106,7 @@ import org.jspecify.annotations.Nullable;
     return remainder[unsharded];
   }
 
-  /** A collective: the sum of a number from each slice. */
+  /** A collective: adds up one number from each shard. */
   double sum(double own) {
     scalar[0] = own;
     if (shardSize > 0) {
@@ -105,7 +115,7 @@ import org.jspecify.annotations.Nullable;
     return scalar[0];
   }
 
-  /** A collective. */
+  /** A collective: the dot product of two whole vectors, given this rank's shards of them. */
   double dot(double[] a, double[] b) {
     return sum(VectorOps.dot(a, b));
   }

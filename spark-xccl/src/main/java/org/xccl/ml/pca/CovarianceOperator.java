@@ -1,34 +1,38 @@
 package org.xccl.ml.pca;
 
+import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
 import org.xccl.ml.compute.VectorOps;
 import org.xccl.ml.data.ColumnShift;
 import org.xccl.ml.data.ColumnSummary;
+import org.xccl.ml.data.Covariance;
 import org.xccl.ml.data.TrainingData;
 import org.xccl.ml.linear.LinearObjective;
 import org.xccl.ml.linear.Losses;
 import org.xccl.ml.linear.ModelLayout;
-import java.util.Arrays;
-import java.util.stream.IntStream;
-
-
 
 /**
- * Multiplies vectors by the features' {@code Covariance} without forming it, with a pass over the
- * rows for each. Rank 0 asks, and the others serve.
+ * Multiplies vectors by the features' {@link Covariance} without forming that matrix. Each product
+ * takes one pass over the rows of all ranks. Rank 0 calls {@link #multiply}, while the other ranks
+ * wait in {@link #serve} and add their rows' part.
  */
 final class CovarianceOperator {
   private final TrainingData data;
   private final int features;
   private final double[] means;
 
-  /** These features add nothing but rounding errors, which may be large. */
+  /**
+   * The constant features. They are left out, since they would add only rounding errors, which may
+   * be large.
+   */
   private final int[] constants;
 
   private final LinearObjective variance;
 
-  // A linear model that projects the centred rows, and the gradient of half their variance.
+  // The product is computed as a gradient. A linear model projects the centred rows onto the
+  // vector, and the gradient of half the projections' variance is the covariance times that vector.
   private final double[] model;
   private final double[] gradient;
 
@@ -46,7 +50,7 @@ final class CovarianceOperator {
     gradient = new double[features + 1];
   }
 
-  /** On rank 0. */
+  /** On rank 0: sets {@code product} to the covariance times the vector. */
   void multiply(double[] vector, double[] product) {
     System.arraycopy(vector, 0, model, 0, features);
     Arrays.stream(constants).forEach(j -> model[j] = 0);
@@ -58,12 +62,12 @@ final class CovarianceOperator {
     VectorOps.scale(product, data.weight());
   }
 
-  /** On rank 0: ends the others' {@link #serve}. */
+  /** On rank 0: makes the other ranks return from {@link #serve}. */
   void stopServing() {
     round(false);
   }
 
-  /** On the other ranks. */
+  /** On the other ranks: takes part in each product, until rank 0 calls {@link #stopServing}. */
   void serve() {
     boolean wanted;
     do {
@@ -71,6 +75,7 @@ final class CovarianceOperator {
     } while (wanted);
   }
 
+  /** A collective: computes one product if rank 0 wants one, and returns whether it did. */
   private boolean round(boolean wanted) {
     long[] goOn = {wanted ? 1 : 0};
     data.comm().broadcast(XcclBuffer.of(goOn), 0);

@@ -1,14 +1,16 @@
 package org.xccl.ml.pca;
 
-import org.xccl.ml.compute.VectorOps;
 import java.io.Serializable;
+import org.xccl.ml.compute.VectorOps;
 
 /**
- * The leading eigenvalues of a positive semi-definite matrix, largest first.
+ * The leading eigenvalues of a positive semi-definite matrix, largest first, and their
+ * eigenvectors.
  *
- * @param vectors their eigenvectors, one after another
+ * @param vectors the eigenvectors, one after another
  */
-@SuppressWarnings("ArrayRecordComponent") public  // never compared
+@SuppressWarnings("ArrayRecordComponent")
+public // never compared
 record Eigenpairs(double[] values, double[] vectors) implements Serializable {
   static Eigenpairs none() {
     return new Eigenpairs(new double[0], new double[0]);
@@ -18,7 +20,7 @@ record Eigenpairs(double[] values, double[] vectors) implements Serializable {
     return values[values.length - 1];
   }
 
-  /** Takes from a vector its parts along these. */
+  /** Makes a vector orthogonal to these eigenvectors, in place. */
   void removeFrom(double[] vector) {
     for (int at = 0; at < vectors.length; at += vector.length) {
       double part = VectorOps.dot(vectors, at, vector, 0, vector.length);
@@ -28,7 +30,10 @@ record Eigenpairs(double[] values, double[] vectors) implements Serializable {
     }
   }
 
-  /** Puts a single larger pair in its place, which pushes the least one out. */
+  /**
+   * Inserts one pair in sorted order, and drops the smallest. The new eigenvalue must be larger
+   * than that one.
+   */
   void insert(Eigenpairs single) {
     int size = single.vectors.length;
     int place = values.length - 1;

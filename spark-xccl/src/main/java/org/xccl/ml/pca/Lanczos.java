@@ -1,12 +1,11 @@
 package org.xccl.ml.pca;
 
-import org.xccl.XcclException;
-import org.xccl.ml.compute.Cancellation;
-import org.xccl.ml.compute.VectorOps;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
-
+import org.xccl.XcclException;
+import org.xccl.ml.compute.Cancellation;
+import org.xccl.ml.compute.VectorOps;
 
 /**
  * The leading eigenpairs of a matrix that is known only by its products, by Lanczos's method with
@@ -16,9 +15,12 @@ final class Lanczos {
   private static final double TOLERANCE = 1e-10;
   private static final int MAX_RESTARTS = 1000;
 
-  /** Hears of each restart. */
+  /** Is called after each restart. */
   interface Listener {
-    /** The basis's leading vectors sum to a good start for another run. */
+    /**
+     * The sum of the {@code leading} vectors is a good start for another run, so it can serve as a
+     * checkpoint.
+     */
     void restarted(int restarts, double residual, double[][] leading);
   }
 
@@ -27,10 +29,16 @@ final class Lanczos {
   private final BiConsumer<double[], double[]> multiply;
   private final SplittableRandom random;
 
-  /** One vector more than {@code size}: the direction in which the others' products leave it. */
+  /**
+   * The {@code size} orthonormal vectors of the basis, and then the direction of the residual,
+   * which is the part of the last product that lies outside the basis.
+   */
   private final double[][] basis;
 
-  /** The matrix as the basis sees it, and a spare column for its decomposition. */
+  /**
+   * The matrix projected onto the basis, followed by the unused column that {@link
+   * SingularValueDecomposition#leading} needs.
+   */
   private final double[] projected;
 
   private Lanczos(
@@ -45,11 +53,12 @@ final class Lanczos {
   }
 
   /**
-   * One run sees a repeated eigenvalue only once. So further runs search what is orthogonal to the
-   * pairs found, until that holds nothing larger than the least of them.
+   * Returns the {@code count} largest eigenpairs. One run of the method finds a repeated eigenvalue
+   * only once. So further runs search the space orthogonal to the pairs found, until it has no
+   * eigenvalue larger than the smallest of them.
    *
-   * @param multiply sets its second argument to the product with its first
-   * @param start all zeros stand for a random one
+   * @param multiply sets its second argument to the matrix times its first
+   * @param start the first vector of the basis, or all zeros to have a random one
    */
   static Eigenpairs leading(
       int count, BiConsumer<double[], double[]> multiply, double[] start, Listener listener) {
@@ -74,7 +83,10 @@ final class Lanczos {
     }
   }
 
-  /** The tolerance is relative to the largest eigenvalue, or to {@code scale} if that is more. */
+  /**
+   * Restarts until the residuals are within the tolerance, which is relative to the largest
+   * eigenvalue, or to {@code scale} if that is larger.
+   */
   private Eigenpairs solve(double[] start, double scale, Listener listener) {
     System.arraycopy(start, 0, basis[0], 0, start.length);
     if (!VectorOps.normalise(basis[0], start.length)) {
@@ -105,7 +117,10 @@ final class Lanczos {
         "The principal components did not converge in " + MAX_RESTARTS + " restarts.");
   }
 
-  /** Adds the part of vector j's product that the basis lacks, and returns its length. */
+  /**
+   * Multiplies basis vector j by the matrix, and makes the part of the product that is orthogonal
+   * to the basis into vector j + 1. Returns that part's length.
+   */
   private double extend(int j) {
     double[] next = basis[j + 1];
     multiply.accept(basis[j], next);
@@ -124,7 +139,10 @@ final class Lanczos {
     return length;
   }
 
-  /** Twice, since the first round leaves its own rounding errors. */
+  /**
+   * Makes vector j orthogonal to the earlier ones, and returns its projections onto them. It takes
+   * two rounds, since the first leaves rounding errors.
+   */
   private double[] orthogonalise(int j) {
     double[] projections = new double[j];
     for (int round = 0; round < 2; round++) {
@@ -144,7 +162,10 @@ final class Lanczos {
     VectorOps.normalise(basis[j], basis[j].length);
   }
 
-  /** Turns the basis's first vectors into the best estimates, in place. */
+  /**
+   * Replaces the first vectors of the basis with the Ritz vectors, which are the best estimates of
+   * the eigenvectors so far.
+   */
   private void restart(Eigenpairs ritz) {
     int keep = ritz.values().length;
     double[] old = new double[size];

@@ -8,9 +8,15 @@ import org.xccl.ml.data.TrainingData;
 import org.xccl.ml.fit.FitAlgorithm;
 import org.xccl.ml.fit.FitContext;
 
-/** Principal components. Each eigenvalue of the result is a share of the total variance. */
- public record PcaAlgorithm(int k) implements FitAlgorithm<TrainingData, Eigenpairs> {
-  /** Past this, decomposing the whole matrix takes longer than iterating for a few components. */
+/**
+ * Finds the first {@code k} principal components. The result's eigenvalues are divided by the total
+ * variance.
+ */
+public record PcaAlgorithm(int k) implements FitAlgorithm<TrainingData, Eigenpairs> {
+  /**
+   * With more features than this, iterating for a few components is faster than decomposing the
+   * whole matrix.
+   */
   private static final int MAX_DECOMPOSED = 2048;
 
   @Override

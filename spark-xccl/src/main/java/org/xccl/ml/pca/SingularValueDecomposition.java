@@ -1,15 +1,13 @@
 package org.xccl.ml.pca;
 
-import org.xccl.XcclException;
-import org.xccl.ml.compute.Cancellation;
-import org.xccl.ml.data.InvalidInputException;
-import org.xccl.ml.shim.Netlib;
 import dev.ludovic.netlib.blas.BLAS;
 import dev.ludovic.netlib.lapack.LAPACK;
 import java.util.Arrays;
 import org.netlib.util.intW;
-
-
+import org.xccl.XcclException;
+import org.xccl.ml.compute.Cancellation;
+import org.xccl.ml.data.InvalidInputException;
+import org.xccl.ml.shim.Netlib;
 
 /**
  * The leading singular values and left singular vectors of a square matrix A. For a positive
@@ -23,7 +21,10 @@ import org.netlib.util.intW;
 final class SingularValueDecomposition {
   private static final int MAX_PANEL = 32;
 
-  /** A panel's columns times the matrix's elements stay below this, which keeps each call short. */
+  /**
+   * A panel is the group of columns that one call of LAPACK handles. Its width times the number of
+   * the matrix's elements stays below this, which keeps each call short.
+   */
   private static final long MAX_PANEL_WORK = 1 << 26;
 
   private final BLAS blas = Netlib.blas();
@@ -33,11 +34,14 @@ final class SingularValueDecomposition {
   private final int stride;
   private final int panel;
 
-  // B, whose diagonal becomes the singular values.
+  // The two diagonals of B. The decomposition replaces the main one with the singular values.
   private final double[] diagonal;
   private final double[] superdiagonal;
 
-  /** The factors of Q's Householder reflectors, whose vectors take the matrix's place. */
+  /**
+   * The scalar factors of the Householder reflectors that make up Q. Their vectors are stored in
+   * {@code matrix}.
+   */
   private final double[] tauQ;
 
   private SingularValueDecomposition(double[] matrix, int size, int stride) {
@@ -51,10 +55,11 @@ final class SingularValueDecomposition {
   }
 
   /**
-   * Overwrites the matrix.
+   * Returns the {@code count} largest singular values with their vectors, and overwrites the
+   * matrix.
    *
-   * @param matrix its columns, {@code stride} apart, and a spare one, which the bounds checks of
-   *     Spark 3.5's BLAS ask for
+   * @param matrix stored by columns, which start {@code stride} elements apart. One unused column
+   *     must follow them, because the bounds checks of Spark 3.5's BLAS ask for it.
    */
   static Eigenpairs leading(double[] matrix, int size, int stride, int count) {
     var decomposition = new SingularValueDecomposition(matrix, size, stride);
@@ -71,7 +76,10 @@ final class SingularValueDecomposition {
     return InvalidInputException.checkLength(4L * size * size + 200L * size, "The decomposition");
   }
 
-  /** The loop of dgebrd: reduces a panel of rows and columns, then updates the rest by X and Y. */
+  /**
+   * Reduces the matrix to B as LAPACK's dgebrd does: dlabrd reduces one panel of rows and columns,
+   * and the matrices X and Y that it returns update the rest.
+   */
   private void bidiagonalise() {
     double[] tauP = new double[size];
     double[] x = new double[size * (panel + 1)];
@@ -147,7 +155,8 @@ final class SingularValueDecomposition {
   }
 
   private void multiplyByQ(double[] vectors, int count) {
-    // With work for only one row, LAPACK applies each reflector by itself, and prepares no blocks.
+    // A work array this small makes LAPACK apply the reflectors one by one, and skip the cost of
+    // combining them into blocks.
     double[] work = new double[panel];
     for (int first = 0; first < count; first += panel) {
       Cancellation.check();

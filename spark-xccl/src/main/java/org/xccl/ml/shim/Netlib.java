@@ -12,7 +12,10 @@ public final class Netlib {
     return org.apache.spark.ml.linalg.BLAS$.MODULE$.nativeBLAS();
   }
 
-  /** The Java version works out its constants on first use, which two threads must not share. */
+  /**
+   * The Java version of LAPACK computes its machine constants on first use, and that is not
+   * thread-safe. So this method triggers it under a lock.
+   */
   public static synchronized LAPACK lapack() {
     LAPACK lapack = LAPACK.getInstance();
     lapack.dlamch("E");

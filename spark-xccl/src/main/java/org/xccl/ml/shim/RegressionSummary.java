@@ -12,14 +12,19 @@ import org.jspecify.annotations.Nullable;
 import org.objenesis.ObjenesisHelper;
 
 /**
- * A linear regression's summary with the metrics that the ranks worked out. The stock constructor
- * runs a Spark job for them, which takes as long as a whole fit by normal equations. So this class
- * is made without any constructor, and makes a stock summary only when asked for something else.
+ * A linear regression's summary that holds the metrics which the ranks computed. The stock
+ * constructor, in Spark 3.5 and 4.x alike, computes them with a Spark job over the training data,
+ * which takes as long as a whole fit by normal equations. So this subclass is instantiated without
+ * running any constructor. It makes a stock summary only when it is asked for something other than
+ * those metrics.
  */
 final class RegressionSummary extends LinearRegressionTrainingSummary {
   private static final long serialVersionUID = 1;
 
-  /** A getter that a later Spark adds would find its field unset. */
+  /**
+   * Whether this class overrides every stock method. If a later Spark adds a getter, it would read
+   * a field that no constructor has set, so the stock summary is then used instead.
+   */
   private static final boolean OVERRIDES_ALL =
       Stream.of(RegressionSummary.class.getMethods()).noneMatch(RegressionSummary::isStock);
 

@@ -143,12 +143,12 @@ public final class RowCursor {
     return stored;
   }
 
-  /** The caller may change them; the next row overwrites them. */
+  /** The current row's values. The caller may change them, and the next row overwrites them. */
   public double[] values() {
     return values;
   }
 
-  /** Null for a dense row. */
+  /** The indices of the current row's values, or null if the row is dense. */
   public int @Nullable [] indices() {
     return sparse ? indices : null;
   }

@@ -5,7 +5,10 @@ import org.apache.spark.ml.param.Param;
 import org.xccl.XcclException;
 import scala.reflect.ClassTag;
 
-/** Makes params that hold a string. In Spark 4.0.0 alone, their constructor takes a class tag. */
+/**
+ * Makes params that hold a string. It uses reflection, because their constructor takes an extra
+ * class tag in Spark 4.0.0 and in no other release.
+ */
 public final class StringParams {
   private static final boolean TAKES_TAG =
       ConstructorUtils.getAccessibleConstructor(

@@ -62,12 +62,18 @@ public final class Summaries {
                 cost)));
   }
 
-  /** Classifiers' summaries take this name to mean that there are no weights. */
+  /**
+   * The weight column's name. If none is set, MLlib passes its summaries the name "weightCol", and
+   * so does this.
+   */
   private static String weight(HasWeightCol model) {
     return model.isDefined(model.weightCol()) ? model.getWeightCol() : "weightCol";
   }
 
-  /** The inverse's diagonal gives the standard errors; a single 0 says that there are none. */
+  /**
+   * The summary derives standard errors from {@code inverseDiagonal}, the diagonal of the inverse
+   * of the normal equations' matrix. A single 0 means that there are none.
+   */
   public static void attach(
       LinearRegressionModel model,
       Dataset<?> data,
@@ -81,7 +87,10 @@ public final class Summaries {
                 metrics, history, () -> stockSummary(fitted, data, inverseDiagonal, history))));
   }
 
-  /** Older releases' constructor takes the model, and newer ones' what it needs from the model. */
+  /**
+   * Calls the stock constructor by reflection, because older releases of Spark pass it the model,
+   * and newer ones pass it several of the model's values instead.
+   */
   private static LinearRegressionTrainingSummary stockSummary(
       LinearRegressionModel model, Dataset<?> data, double[] inverseDiagonal, double[] history) {
     var found = model.findSummaryModelAndPredictionCol();
