@@ -29,7 +29,7 @@ import org.xccl.ml.XcclPCA;
 class CancelTest {
   @RegisterExtension static final TestCluster SPARK = TestCluster.local(1);
 
-  /** Only there so that a task which does not stop fails the test. */
+  /** A deadline that serves only to fail the test if a task does not stop. */
   private static final Duration HANG = Duration.ofSeconds(20);
 
   private static final AtomicInteger ROWS_SEEN = new AtomicInteger();
@@ -82,7 +82,10 @@ class CancelTest {
         .anyMatch(frame -> frame.getMethodName().equals(routine));
   }
 
-  /** Returns once the fit's task has given the only slot back. */
+  /**
+   * Cancels the fit when {@code ready} holds, and returns once its task has freed the cluster's
+   * only slot.
+   */
   private static void cancelWhen(BooleanSupplier ready, Runnable fit) throws InterruptedException {
     CompletableFuture<Void> fitting = CompletableFuture.runAsync(fit);
     while (!ready.getAsBoolean()) {

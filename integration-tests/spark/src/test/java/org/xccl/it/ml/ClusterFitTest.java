@@ -46,7 +46,10 @@ class ClusterFitTest {
     assertThat(later.get(0).step()).isGreaterThanOrEqualTo(iteration - 10);
   }
 
-  /** Has a long way to go, in passes that are not instant, so a kill comes before its end. */
+  /**
+   * Needs many iterations, each of which takes some time, so that an executor is killed before the
+   * fit ends.
+   */
   private static Dataset<Row> slow() {
     return Data.digits().on(SPARK, 4);
   }

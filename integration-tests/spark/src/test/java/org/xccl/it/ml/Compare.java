@@ -9,7 +9,7 @@ import org.apache.spark.ml.param.Params;
 
 /** Sets two estimators up alike, and compares what they find. */
 final class Compare {
-  /** Runs both optimisers until they can go no further. */
+  /** Params that make both optimisers run until they can go no further. */
   static final String CONVERGED = " tol=1e-12 maxIter=1000";
 
   private Compare() {}
@@ -32,7 +32,10 @@ final class Compare {
     return isDouble ? Double.toString(Double.parseDouble(value)) : value;
   }
 
-  /** The distance between them is at most that share of the expected one's length. */
+  /**
+   * Asserts that the distance between the vectors is at most {@code share} times the expected
+   * vector's length.
+   */
   static void assertClose(double[] actual, double[] expected, double share) {
     assertThat(actual).hasSameSizeAs(expected);
     double distance = Math.sqrt(Vectors.sqdist(Vectors.dense(actual), Vectors.dense(expected)));

@@ -25,7 +25,10 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.xccl.it.TestCluster;
 
-/** Rows to fit, with the columns label, features and weight. NOTICE credits the real ones. */
+/**
+ * Rows to fit, with the columns label, features and weight. The resource NOTICE credits the real
+ * data sets.
+ */
 record Data(String name, List<Point> points) {
   record Point(Double label, Vector features, Double weight) {
     Point with(Vector other) {
@@ -89,10 +92,12 @@ record Data(String name, List<Point> points) {
   }
 
   /**
-   * Noisy linear scores, of features that are neither centred nor alike in scale.
+   * Random rows whose labels come from a linear model with noise. The features are not centred, and
+   * differ in scale.
    *
-   * @param stored values in each row, which is sparse if that is fewer than the features
-   * @param classes 0 for a numeric label
+   * @param stored how many values each row stores; if that is fewer than the features, the row is
+   *     sparse
+   * @param classes the number of classes, or 0 for a numeric label
    */
   static Data random(int rows, int features, int stored, int classes) {
     Random random = new Random(31L * rows + features);
@@ -139,7 +144,7 @@ record Data(String name, List<Point> points) {
     }
   }
 
-  /** One in ten is 0, the first row's among them. */
+  /** Gives the rows random weights. One weight in ten is 0, including the first row's. */
   private Data withRandomWeights() {
     Random random = new Random(7);
     return new Data(

@@ -72,7 +72,7 @@ class InvarianceTest {
     }
   }
 
-  /** The first leaves the values alone, so that only their order and storage differ. */
+  /** The first change leaves the values alone, so that only the rows' order and storage differ. */
   private static final List<Change> CHANGES =
       List.of(
           new Change(1, 0),
@@ -153,8 +153,9 @@ class InvarianceTest {
   }
 
   /**
-   * The hinge has kinks, among which L-BFGS ends a little short of the optimum, and elsewhere for
-   * each order of the rows. So the objectives must agree closely, and the models only roughly.
+   * The hinge loss has kinks, so L-BFGS stops a little short of the optimum, at a point that
+   * depends on the order of the rows. The objectives must therefore agree closely, but the models
+   * only roughly.
    */
   @Test
   void anSvcFollowsAFeature() {
@@ -183,7 +184,7 @@ class InvarianceTest {
     model[0] *= change.scale;
     model[FEATURES] += model[0] * change.shift;
     assertClose(Arrays.copyOf(model, FEATURES), Arrays.copyOf(expected, FEATURES), share);
-    // An intercept has no more digits than the shift leaves it.
+    // A large shift costs the intercept digits, so the tolerance grows with the shift.
     assertClose(model, expected, share + 1e-15 * change.shift);
   }
 

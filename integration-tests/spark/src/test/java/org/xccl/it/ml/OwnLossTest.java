@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.xccl.it.ml.Compare.assertClose;
 
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -62,12 +65,25 @@ class OwnLossTest {
         .withMessageContaining("label must be a vector");
   }
 
+  /** An earlier build wrote the file with Java's serialisation. Never write it again. */
+  @Test
+  void opensASolutionThatAnEarlierBuildSerialised() throws IOException, ClassNotFoundException {
+    try (var in =
+        new ObjectInputStream(Files.newInputStream(Data.resource("linear-solution.ser")))) {
+      LinearSolution solution = (LinearSolution) in.readObject();
+      assertThat(solution.coefficients().toArray())
+          .containsExactly(1.2099496305868427, 1.1014110940404456, -0.7757817732886455);
+      assertThat(solution.intercept()).isEqualTo(-0.5677784250188216);
+      assertThat(solution.objectiveHistory()).hasSize(4);
+    }
+  }
+
   @Test
   void findsTheEndOfRosenbrocksValleyOnEveryRank() {
     List<Minimum> found =
         SparkXccl.over(SPARK.numbers(2, 2))
             .run(
-                (comm, terms) ->
+                (comm, summands) ->
                     new Lbfgs()
                         .tol(0)
                         .minimize(
@@ -75,10 +91,10 @@ class OwnLossTest {
                             new double[] {-1.2, 1},
                             (x, gradient) -> {
                               double sum = 0;
-                              for (int term : terms) {
-                                double error = term == 0 ? x[0] - 1 : 10 * (x[1] - x[0] * x[0]);
-                                gradient[0] += 2 * error * (term == 0 ? 1 : -20 * x[0]);
-                                gradient[1] += term == 0 ? 0 : 20 * error;
+                              for (int summand : summands) {
+                                double error = summand == 0 ? x[0] - 1 : 10 * (x[1] - x[0] * x[0]);
+                                gradient[0] += 2 * error * (summand == 0 ? 1 : -20 * x[0]);
+                                gradient[1] += summand == 0 ? 0 : 20 * error;
                                 sum += error * error;
                               }
                               return sum;
@@ -88,7 +104,7 @@ class OwnLossTest {
     assertThat(found).allMatch(each -> Arrays.equals(each.point(), found.get(0).point()));
   }
 
-  /** The wide sizes are shared out among the ranks, with and without a remainder. */
+  /** The large sizes are sharded among the ranks, with and without variables left over. */
   @ParameterizedTest
   @ValueSource(ints = {50, 60_000, 60_002})
   void meetsPenaltiesAndBoundsWhoseOptimumIsKnown(int size) {

@@ -86,7 +86,10 @@ class PcaTest {
     assertClose(shares[0] + shares[1], 1, 1e-9);
   }
 
-  /** Spreading a few columns out among empty ones changes only the way that they are fitted. */
+  /**
+   * Spreading a few columns out among empty ones makes PCA iterate, but must not change the
+   * components.
+   */
   @ParameterizedTest
   @ValueSource(ints = {12, 70})
   void iteratesToTheSameComponentsWhenWide(int columns) {

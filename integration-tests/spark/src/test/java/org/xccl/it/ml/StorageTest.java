@@ -70,7 +70,8 @@ class StorageTest {
 
   @Test
   void fitsRowsThatDoNotFitInMemory() {
-    // Its three features are there 100 times over, so the penalty is on 100 times smaller numbers.
+    // The wide data repeats the three features 100 times, so its coefficients are 100 times
+    // smaller, and it needs 100 times the penalty to give the same model.
     Dataset<Row> rows =
         SPARK
             .session()
