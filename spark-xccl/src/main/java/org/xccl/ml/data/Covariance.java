@@ -69,7 +69,7 @@ public final class Covariance implements BlockPass.Aggregator<InstanceBlock> {
    * A collective: returns the matrix of a sample, which takes one row in every {@code sampleEvery}.
    */
   public static double[] of(TrainingData data, ColumnSummary summary, long sampleEvery) {
-    long size = summary.label() + 1;
+    long size = summary.label() + 1L;
     int length = InvalidInputException.checkLength(size * size, "The covariance matrix");
     return data.sum(length, () -> new Covariance(summary, sampleEvery));
   }
