@@ -36,10 +36,15 @@ public final class ColumnSummary {
     for (int j = 0; j < means.length; j++) {
       double offset = sums[2 * j] / weight;
       double squaredDeviations = sums[2 * j + 1] - offset * sums[2 * j];
-      if (!Double.isFinite(squaredDeviations) || !Double.isFinite(degreesOfFreedom)) {
+      boolean overflows = !Double.isFinite(squaredDeviations) || !Double.isFinite(degreesOfFreedom);
+      // The column varies, yet the squares of its distances, or the products of weights, are lost.
+      boolean underflows = sums[2 * j] != 0 && Math.min(sums[2 * j + 1], data.pairedWeight()) < Double.MIN_NORMAL;
+      if (overflows || underflows) {
         throw new InvalidInputException(
             (j == data.features() ? "The label" : "Feature " + j)
-                + " or the weights are so large that its variance overflows. Scale them down.");
+                + (overflows
+                    ? " or the weights are so large that its variance overflows. Scale them down."
+                    : " or the weights are so small that its variance underflows. Scale them up."));
       }
       means[j] += offset;
       deviations[j] =
@@ -129,9 +134,8 @@ public final class ColumnSummary {
     private final double[] origin;
     private final int features;
 
-    // The weight of a column's implicit zeros is that of all sparse rows, less that of the ones
-    // which
-    // store the column. The difference may be far smaller than both, so they need extra digits.
+    // The weight of a column's implicit zeros is that of all sparse rows, less that of those
+    // which store the column. The difference may be far smaller than both, so it needs more digits.
     private final CompensatedSums storedWeight;
     private final CompensatedSums sparseWeight = new CompensatedSums(1);
 

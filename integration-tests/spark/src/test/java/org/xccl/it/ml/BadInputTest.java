@@ -12,6 +12,7 @@ import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.xccl.it.TestCluster;
@@ -120,6 +121,14 @@ class BadInputTest {
     assertRefused(new XcclKMeans().setFeaturesCol("label"), wine, "label");
     assertRefused(
         new XcclKMeans().setDistanceMeasure("cosine"), endingIn(point(0, 0, 0)), "zero-length");
+  }
+
+  @Test
+  void refusesNumbersThatUnderflow() {
+    Dataset<Row> tiny = Data.of(point(0, 1, 0), point(1, 2, 1e-170), point(1, 4, 3e-170)).on(SPARK);
+    assertRefused(new XcclLinearRegression(), tiny, "Feature 1", "underflows");
+    Dataset<Row> light = endingIn(point(0, 1, 5)).withColumn("light", functions.lit(1e-170));
+    assertRefused(new XcclLinearRegression().setWeightCol("light"), light, "weights", "underflows");
   }
 
   @Test
