@@ -1,8 +1,12 @@
 package org.xccl;
 
+import org.xccl.bootstrap.BootstrapServer;
 import org.xccl.common.Preconditions;
+import org.xccl.core.Arguments;
+import org.xccl.core.CommunicatorState;
+import org.xccl.core.Lease;
+import org.xccl.core.OpenLeases;
 import org.xccl.cpu.CpuBackendProvider;
-import org.xccl.mesh.BootstrapServer;
 import org.xccl.plugin.PluginBackendProvider;
 import org.xccl.spi.BackendProvider;
 
@@ -11,11 +15,11 @@ public final class Backend {
   private static final int MOST_RANKS = 1 << 16;
 
   private final String name;
-  private final BackendProvider driver;
+  private final BackendProvider provider;
 
-  private Backend(String name, BackendProvider driver) {
+  private Backend(String name, BackendProvider provider) {
     this.name = name;
-    this.driver = driver;
+    this.provider = provider;
   }
 
   /**
@@ -39,8 +43,8 @@ public final class Backend {
    * @throws XcclException if this process could not run a rank
    */
   public String describe() {
-    driver.checkUsable();
-    return name + driver.details().map(details -> " (" + details + ")").orElse("");
+    provider.checkUsable();
+    return name + provider.details().map(details -> " (" + details + ")").orElse("");
   }
 
   /** How many bytes {@link UniqueId#toBytes} gives for this backend's ids. */
@@ -54,11 +58,12 @@ public final class Backend {
   }
 
   /**
-   * The same, with the options' address, ports and encryption. Unused, it expires at their timeout.
+   * The same, with the options' address, ports and encryption. An id that no rank uses expires
+   * after the options' timeout.
    */
   public UniqueId uniqueId(CommunicatorOptions options) {
     Preconditions.notNull(options, "options");
-    int backendIdBytes = driver.idBytes();
+    int backendIdBytes = provider.idBytes();
     return UniqueId.of(BootstrapServer.open(options), backendIdBytes);
   }
 
@@ -74,13 +79,18 @@ public final class Backend {
 
   /** The same, with options. */
   public Communicator initRank(int ranks, UniqueId id, int rank, CommunicatorOptions options) {
-    return new Communicator(this, new Session(join(ranks, id, rank, options), true).open(options));
+    return communicatorOn(new Lease(join(ranks, id, rank, options), true, options));
   }
 
   /** Joins a communicator that will serve several pieces of work in turn. */
   public ReusableCommunicator initReusable(
       int ranks, UniqueId id, int rank, CommunicatorOptions options) {
-    return new ReusableCommunicator(this, join(ranks, id, rank, options));
+    return new ReusableCommunicator(join(ranks, id, rank, options), this::communicatorOn);
+  }
+
+  private Communicator communicatorOn(Lease lease) {
+    OpenLeases.add(lease);
+    return new Communicator(this, lease);
   }
 
   private CommunicatorState join(int ranks, UniqueId id, int rank, CommunicatorOptions options) {
@@ -92,10 +102,10 @@ public final class Backend {
     Arguments.rank(rank, ranks, "rank");
     Preconditions.notNull(options, "options");
     Preconditions.check(
-        Preconditions.notNull(id, "id").backendIdBytes() == driver.idBytes(),
+        Preconditions.notNull(id, "id").backendIdBytes() == provider.idBytes(),
         "This unique id was made by another backend than %s.",
         name);
-    return CommunicatorState.join(driver, id, ranks, rank, options);
+    return CommunicatorState.join(provider, id.bootstrapAddress(), ranks, rank, options);
   }
 
   @Override

@@ -1,7 +1,7 @@
 package org.xccl;
 
 /**
- * Hears of each call that a communicator completes, on the thread that made it. It must be quick.
+ * Is told of each call that a communicator completes, on the thread that made it. It must be quick.
  */
 @FunctionalInterface
 public interface CallListener {

@@ -9,6 +9,10 @@ import java.util.List;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 import org.xccl.common.Preconditions;
+import org.xccl.core.Arguments;
+import org.xccl.core.CallExecutor;
+import org.xccl.core.FusionBuffer;
+import org.xccl.core.Lease;
 import org.xccl.memory.Memory;
 import org.xccl.spi.Call;
 import org.xccl.spi.Operation;
@@ -26,7 +30,8 @@ import org.xccl.spi.Operation;
  */
 public final class Communicator implements AutoCloseable {
   private final Backend backend;
-  private final Session session;
+  private final Lease lease;
+  private final CallExecutor executor;
   private final int rank;
   private final int size;
   private final FusionBuffer fusionBuffer = new FusionBuffer();
@@ -34,11 +39,12 @@ public final class Communicator implements AutoCloseable {
   /** The sends and receives of the open group. Only the thread that opened it may touch this. */
   private @Nullable P2pGroup group;
 
-  Communicator(Backend backend, Session session) {
+  Communicator(Backend backend, Lease lease) {
     this.backend = backend;
-    this.session = session;
-    this.rank = session.mesh().rank();
-    this.size = session.mesh().size();
+    this.lease = lease;
+    this.executor = lease.executor();
+    this.rank = lease.state().bootstrap().rank();
+    this.size = lease.state().bootstrap().size();
   }
 
   public Backend backend() {
@@ -56,17 +62,17 @@ public final class Communicator implements AutoCloseable {
 
   /** This rank's place among the ranks of its host. */
   public int localRank() {
-    return session.mesh().localRank();
+    return lease.state().topology().localRank();
   }
 
   /** The index of this rank's device in this process; empty without one. */
   public OptionalInt device() {
-    return session.backendComm().device();
+    return lease.state().backendComm().device();
   }
 
   /** How data travels, such as {@code "shared memory"} or {@code "TCP"}. */
   public String transport() {
-    return session.backendComm().transport();
+    return lease.state().backendComm().transport();
   }
 
   /**
@@ -77,12 +83,12 @@ public final class Communicator implements AutoCloseable {
    * @throws XcclException if memory runs out, which leaves the communicator usable
    */
   public XcclBuffer allocate(ElementType type, long count) {
-    return new XcclBuffer(session.allocate(Arguments.bytes(count, type)), type, null, session);
+    return new XcclBuffer(lease.allocate(Arguments.bytes(count, type)), type, null, lease);
   }
 
   /** Makes a stream on this rank's device. It is destroyed with the communicator at the latest. */
   public XcclStream newStream() {
-    return new XcclStream(session.newStream(), session);
+    return new XcclStream(lease.newStream(), lease);
   }
 
   /** Replaces each element with its reduction over all ranks. */
@@ -105,7 +111,7 @@ public final class Communicator implements AutoCloseable {
     Arguments.op(op, type);
     Call call = begin(Operation.ALL_REDUCE, type, null);
     Memory memory = call.wrap(array);
-    session.finish(call.reducing(op).on(memory, memory, memory.bytes() / type.bytes()));
+    executor.finish(call.reducing(op).on(memory, memory, memory.bytes() / type.bytes()));
   }
 
   /** Gives every rank the reduction of all ranks' {@code send}, with the same bits on each. */
@@ -115,16 +121,16 @@ public final class Communicator implements AutoCloseable {
 
   /** The same, ordered on a stream. */
   public void allReduce(XcclBuffer send, XcclBuffer recv, ReduceOp op, XcclStream stream) {
-    allReduceOn(send, recv, op, given(stream));
+    allReduceOn(send, recv, op, requireStream(stream));
   }
 
   private void allReduceOn(
       XcclBuffer send, XcclBuffer recv, ReduceOp op, @Nullable XcclStream stream) {
-    Memory from = Arguments.read(send, "send");
-    Memory to = matching(recv, send, send.count(), "as many as send");
+    Memory from = XcclBuffer.readable(send, "send");
+    Memory to = checkRecv(recv, send, send.count(), "as many as send");
     Arguments.inPlaceOrApart(from, to, 0);
     Arguments.op(op, send.type());
-    session.finish(
+    executor.finish(
         begin(Operation.ALL_REDUCE, send.type(), stream).reducing(op).on(from, to, send.count()));
   }
 
@@ -132,14 +138,14 @@ public final class Communicator implements AutoCloseable {
   public void allReduce(List<XcclBuffer> buffers, ReduceOp op) {
     List<Memory> memories = new ArrayList<>();
     for (XcclBuffer buffer : Preconditions.notNull(buffers, "buffers")) {
-      memories.add(Arguments.written(buffer, "A buffer in the list"));
-      Arguments.sameType(buffers.get(0), buffer);
+      memories.add(XcclBuffer.writable(buffer, "A buffer in the list"));
+      Arguments.sameType(buffers.get(0).type(), buffer.type());
     }
     Arguments.apart(memories, List.of(), "Two buffers in the list");
     ElementType type = buffers.isEmpty() ? ElementType.FLOAT32 : buffers.get(0).type();
     Arguments.op(op, type);
     fusionBuffer.allReduce(
-        session, begin(Operation.FUSED_ALL_REDUCE, type, null).reducing(op), memories);
+        lease, begin(Operation.FUSED_ALL_REDUCE, type, null).reducing(op), memories);
   }
 
   /** Copies the root's buffer into every other rank's. */
@@ -149,14 +155,14 @@ public final class Communicator implements AutoCloseable {
 
   /** The same, ordered on a stream. */
   public void broadcast(XcclBuffer buffer, int root, XcclStream stream) {
-    broadcastOn(buffer, root, given(stream));
+    broadcastOn(buffer, root, requireStream(stream));
   }
 
   private void broadcastOn(XcclBuffer buffer, int root, @Nullable XcclStream stream) {
     Arguments.rank(root, size, "root");
-    Memory from = root == rank ? Arguments.read(buffer, "buffer") : Memory.NONE;
-    Memory to = root == rank ? Memory.NONE : Arguments.written(buffer, "buffer");
-    session.finish(
+    Memory from = root == rank ? XcclBuffer.readable(buffer, "buffer") : Memory.NONE;
+    Memory to = root == rank ? Memory.NONE : XcclBuffer.writable(buffer, "buffer");
+    executor.finish(
         begin(Operation.BROADCAST, buffer.type(), stream)
             .rootedAt(root)
             .on(from, to, buffer.count()));
@@ -172,7 +178,7 @@ public final class Communicator implements AutoCloseable {
   /** The same, ordered on a stream. */
   public void reduce(
       XcclBuffer send, @Nullable XcclBuffer recv, ReduceOp op, int root, XcclStream stream) {
-    reduceOn(send, recv, op, root, given(stream));
+    reduceOn(send, recv, op, root, requireStream(stream));
   }
 
   private void reduceOn(
@@ -182,11 +188,11 @@ public final class Communicator implements AutoCloseable {
       int root,
       @Nullable XcclStream stream) {
     Arguments.rank(root, size, "root");
-    Memory from = Arguments.read(send, "send");
-    Memory to = root == rank ? matching(recv, send, send.count(), "as many as send") : Memory.NONE;
+    Memory from = XcclBuffer.readable(send, "send");
+    Memory to = root == rank ? checkRecv(recv, send, send.count(), "as many as send") : Memory.NONE;
     Arguments.inPlaceOrApart(from, to, 0);
     Arguments.op(op, send.type());
-    session.finish(
+    executor.finish(
         begin(Operation.REDUCE, send.type(), stream)
             .reducing(op)
             .rootedAt(root)
@@ -200,25 +206,25 @@ public final class Communicator implements AutoCloseable {
 
   /** The same, ordered on a stream. */
   public void allGather(XcclBuffer send, XcclBuffer recv, XcclStream stream) {
-    allGatherOn(send, recv, given(stream));
+    allGatherOn(send, recv, requireStream(stream));
   }
 
   private void allGatherOn(XcclBuffer send, XcclBuffer recv, @Nullable XcclStream stream) {
-    Memory from = Arguments.read(send, "send");
-    Memory to = matching(recv, send, send.count() * size, "send's count for each rank");
+    Memory from = XcclBuffer.readable(send, "send");
+    Memory to = checkRecv(recv, send, send.count() * size, "send's count for each rank");
     Arguments.inPlaceOrApart(from, to, rank * from.bytes());
-    session.finish(begin(Operation.ALL_GATHER, send.type(), stream).on(from, to, send.count()));
+    executor.finish(begin(Operation.ALL_GATHER, send.type(), stream).on(from, to, send.count()));
   }
 
   /** All-gathers parts of different lengths. Every rank passes the same {@code counts}. */
   public void allGather(XcclBuffer send, XcclBuffer recv, long[] counts) {
-    Memory from = Arguments.read(send, "send");
-    Memory to = Arguments.written(recv, "recv");
-    Arguments.sameType(send, recv);
-    long[] checked = Arguments.counts(counts, size, recv, "counts");
-    Arguments.count(send, checked[rank], "send", "this rank's entry in counts");
+    Memory from = XcclBuffer.readable(send, "send");
+    Memory to = XcclBuffer.writable(recv, "recv");
+    Arguments.sameType(send.type(), recv.type());
+    long[] checked = Arguments.counts(counts, size, recv.count(), "counts");
+    Arguments.count(send.count(), checked[rank], "send", "this rank's entry in counts");
     Arguments.inPlaceOrApart(from, to, Arrays.stream(checked, 0, rank).sum() * send.type().bytes());
-    session.finish(
+    executor.finish(
         begin(Operation.ALL_GATHER_VARYING, send.type(), null)
             .withCounts(checked)
             .on(from, to, recv.count()));
@@ -228,7 +234,7 @@ public final class Communicator implements AutoCloseable {
   public byte[][] allGather(byte[] bytes) {
     Preconditions.notNull(bytes, "bytes");
     byte[][] each = new byte[size][];
-    session.reserving(() -> allGatherLengthsThenBytes(bytes, each));
+    executor.reserving(() -> allGatherLengthsThenBytes(bytes, each));
     return each;
   }
 
@@ -238,7 +244,7 @@ public final class Communicator implements AutoCloseable {
     Arrays.setAll(each, peer -> new byte[(int) lengths[peer]]);
     long total = Arrays.stream(lengths).sum();
     if (total > FusionBuffer.SMALL_BYTES) {
-      // Straight into the results, which together may be more than one array can hold.
+      // Broadcast into each result, since together they may be more than one array can hold.
       System.arraycopy(bytes, 0, each[rank], 0, bytes.length);
       for (int peer = 0; peer < size; peer++) {
         broadcast(XcclBuffer.of(each[peer]), peer);
@@ -257,18 +263,18 @@ public final class Communicator implements AutoCloseable {
 
   /** The same, ordered on a stream. */
   public void reduceScatter(XcclBuffer send, XcclBuffer recv, ReduceOp op, XcclStream stream) {
-    reduceScatterOn(send, recv, op, given(stream));
+    reduceScatterOn(send, recv, op, requireStream(stream));
   }
 
   private void reduceScatterOn(
       XcclBuffer send, XcclBuffer recv, ReduceOp op, @Nullable XcclStream stream) {
-    Memory from = Arguments.read(send, "send");
-    Memory to = Arguments.written(recv, "recv");
-    Arguments.sameType(send, recv);
-    Arguments.count(send, recv.count() * size, "send", "recv's count for each rank");
+    Memory from = XcclBuffer.readable(send, "send");
+    Memory to = XcclBuffer.writable(recv, "recv");
+    Arguments.sameType(send.type(), recv.type());
+    Arguments.count(send.count(), recv.count() * size, "send", "recv's count for each rank");
     Arguments.inPlaceOrApart(to, from, rank * to.bytes());
     Arguments.op(op, send.type());
-    session.finish(
+    executor.finish(
         begin(Operation.REDUCE_SCATTER, send.type(), stream)
             .reducing(op)
             .on(from, to, recv.count()));
@@ -276,8 +282,8 @@ public final class Communicator implements AutoCloseable {
 
   /** Sends the r-th equal share of {@code send} to rank r, and fills {@code recv} in rank order. */
   public void allToAll(XcclBuffer send, XcclBuffer recv) {
-    Arguments.read(send, "send");
-    matching(recv, send, send.count(), "as many as send");
+    XcclBuffer.readable(send, "send");
+    checkRecv(recv, send, send.count(), "as many as send");
     Preconditions.check(
         send.count() % size == 0,
         "send has %s elements, which %s ranks cannot share equally.",
@@ -285,9 +291,9 @@ public final class Communicator implements AutoCloseable {
         size);
     long[] counts = new long[size];
     Arrays.fill(counts, send.count() / size);
-    P2pGroup batch = P2pGroup.allToAll(rank, send, counts, recv, counts);
-    session.finish(
-        batch.fill(
+    P2pGroup p2p = P2pGroup.allToAll(rank, send, counts, recv, counts);
+    executor.finish(
+        p2p.fill(
             begin(Operation.ALL_TO_ALL, send.type(), null)
                 .on(Memory.NONE, Memory.NONE, counts[0])));
   }
@@ -296,17 +302,17 @@ public final class Communicator implements AutoCloseable {
    * All-to-all with a count for each rank. What a rank sends to another is what that one expects.
    */
   public void allToAll(XcclBuffer send, long[] sendCounts, XcclBuffer recv, long[] recvCounts) {
-    Arguments.read(send, "send");
-    Arguments.written(recv, "recv");
-    Arguments.sameType(send, recv);
-    P2pGroup batch =
+    XcclBuffer.readable(send, "send");
+    XcclBuffer.writable(recv, "recv");
+    Arguments.sameType(send.type(), recv.type());
+    P2pGroup p2p =
         P2pGroup.allToAll(
             rank,
             send,
-            Arguments.counts(sendCounts, size, send, "sendCounts"),
+            Arguments.counts(sendCounts, size, send.count(), "sendCounts"),
             recv,
-            Arguments.counts(recvCounts, size, recv, "recvCounts"));
-    session.finish(batch.fill(begin(Operation.ALL_TO_ALL_VARYING, send.type(), null)));
+            Arguments.counts(recvCounts, size, recv.count(), "recvCounts"));
+    executor.finish(p2p.fill(begin(Operation.ALL_TO_ALL_VARYING, send.type(), null)));
   }
 
   /**
@@ -319,7 +325,7 @@ public final class Communicator implements AutoCloseable {
 
   /** The same, ordered on a stream. */
   public void send(XcclBuffer buffer, int destination, XcclStream stream) {
-    transfer(true, buffer, destination, given(stream));
+    transfer(true, buffer, destination, requireStream(stream));
   }
 
   /** Receives a {@link #send} of the same count and type from one rank. */
@@ -329,16 +335,16 @@ public final class Communicator implements AutoCloseable {
 
   /** The same, ordered on a stream. */
   public void recv(XcclBuffer buffer, int source, XcclStream stream) {
-    transfer(false, buffer, source, given(stream));
+    transfer(false, buffer, source, requireStream(stream));
   }
 
   private void transfer(boolean sends, XcclBuffer buffer, int peer, @Nullable XcclStream stream) {
     Arguments.rank(peer, size, sends ? "destination" : "source");
     P2pGroup open = groupOfThisThread();
-    P2pGroup batch = open != null ? open : new P2pGroup(rank);
-    batch.add(sends, buffer, peer, stream);
+    P2pGroup p2p = open != null ? open : new P2pGroup(rank);
+    p2p.add(sends, buffer, peer, stream);
     if (open == null) {
-      submit(batch);
+      submit(p2p);
     }
   }
 
@@ -354,42 +360,42 @@ public final class Communicator implements AutoCloseable {
       body.run();
       return;
     }
-    session.reserving(() -> submit(record(body)));
+    executor.reserving(() -> submit(record(body)));
   }
 
   private @Nullable P2pGroup groupOfThisThread() {
-    return session.isReservedByThisThread() ? group : null;
+    return executor.isReservedByThisThread() ? group : null;
   }
 
   private P2pGroup record(Runnable body) {
-    P2pGroup batch = new P2pGroup(rank);
-    group = batch;
+    P2pGroup p2p = new P2pGroup(rank);
+    group = p2p;
     try {
       body.run();
     } finally {
       group = null;
     }
-    return batch;
+    return p2p;
   }
 
-  private void submit(P2pGroup batch) {
-    batch.check();
-    session.finish(batch.fill(begin(Operation.SEND_RECV, ElementType.UINT8, batch.stream())));
+  private void submit(P2pGroup p2p) {
+    p2p.check();
+    executor.finish(p2p.fill(begin(Operation.SEND_RECV, ElementType.UINT8, p2p.stream())));
   }
 
   /** Returns once every rank has called it. It does not wait for streams. */
   public void barrier() {
-    session.finish(begin(Operation.BARRIER, ElementType.UINT8, null));
+    executor.finish(begin(Operation.BARRIER, ElementType.UINT8, null));
   }
 
   /** Makes the running and all later calls fail, on every rank. It is safe from any thread. */
   public void abort() {
-    session.abort(null);
+    executor.abort(null);
   }
 
   /** The same, and every rank's error quotes {@code cause}. */
   public void abort(Throwable cause) {
-    session.abort(Preconditions.notNull(cause, "cause"));
+    executor.abort(Preconditions.notNull(cause, "cause"));
   }
 
   /**
@@ -398,29 +404,29 @@ public final class Communicator implements AutoCloseable {
    */
   @Override
   public void close() {
-    session.close();
+    lease.close();
   }
 
-  /** Takes the communicator for one call, which {@link Session#finish} must end. */
+  /** Locks the communicator for one call, which {@link CallExecutor#finish} must end. */
   private Call begin(Operation operation, ElementType type, @Nullable XcclStream stream) {
     if (groupOfThisThread() != null) {
       throw new IllegalArgumentException(
           "A group holds only send and recv, not " + operation.method() + ".");
     }
-    long handle = stream == null ? 0 : stream.useFor(session);
-    Call call = session.begin().reset(operation, type);
+    long handle = stream == null ? 0 : stream.useFor(lease);
+    Call call = executor.begin().reset(operation, type);
     return stream == null ? call : call.onStream(handle);
   }
 
-  private static XcclStream given(XcclStream stream) {
+  private static XcclStream requireStream(XcclStream stream) {
     return Preconditions.notNull(stream, "stream");
   }
 
-  private static Memory matching(
+  private static Memory checkRecv(
       @Nullable XcclBuffer recv, XcclBuffer send, long count, String why) {
-    Memory memory = Arguments.written(recv, "recv");
-    Arguments.sameType(send, requireNonNull(recv));
-    Arguments.count(recv, count, "recv", why);
+    Memory memory = XcclBuffer.writable(recv, "recv");
+    Arguments.sameType(send.type(), requireNonNull(recv).type());
+    Arguments.count(recv.count(), count, "recv", why);
     return memory;
   }
 

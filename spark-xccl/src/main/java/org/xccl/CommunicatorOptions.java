@@ -42,7 +42,10 @@ public final class CommunicatorOptions {
     return with(copy -> copy.startTimeout = Preconditions.positive(value, "startTimeout"));
   }
 
-  /** A quick, thread-safe test that waits poll. Once it is true, the communicator aborts. */
+  /**
+   * A quick, thread-safe test that is polled during every wait. Once it is true, the communicator
+   * aborts.
+   */
   public CommunicatorOptions withCancellation(BooleanSupplier value) {
     return with(copy -> copy.cancelled = Preconditions.notNull(value, "cancellation"));
   }
@@ -74,18 +77,19 @@ public final class CommunicatorOptions {
   }
 
   /**
-   * The address at which other ranks reach this process. By default an id has the local host's, and
-   * a rank has the one from which it reached the id's maker.
+   * The address at which other ranks reach this process. By default a unique id has the local
+   * host's address, and a rank has the local address of its connection to the process that made the
+   * id.
    */
   public CommunicatorOptions withAddress(InetAddress value) {
     Preconditions.check(
         !Preconditions.notNull(value, "address").isAnyLocalAddress(),
-        "Other ranks cannot dial %s.",
+        "Other ranks cannot connect to %s.",
         value);
     return with(copy -> copy.address = value);
   }
 
-  /** The address to listen on, where that is not the one that others dial. */
+  /** The address to listen on, where that is not the one that other ranks connect to. */
   public CommunicatorOptions withBindAddress(InetAddress value) {
     return with(copy -> copy.bindAddress = Preconditions.notNull(value, "bindAddress"));
   }

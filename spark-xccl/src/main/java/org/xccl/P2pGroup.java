@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.xccl.common.Preconditions;
+import org.xccl.core.Arguments;
 import org.xccl.memory.Memory;
 import org.xccl.spi.Call;
 import org.xccl.spi.Transfer;
@@ -26,26 +27,27 @@ final class P2pGroup {
 
   static P2pGroup allToAll(
       int rank, XcclBuffer send, long[] sendCounts, XcclBuffer recv, long[] recvCounts) {
-    P2pGroup batch = new P2pGroup(rank);
+    P2pGroup group = new P2pGroup(rank);
     Arguments.inPlaceOrApart(send.memory(), recv.memory(), 0);
-    batch.inPlace = send.memory().overlaps(recv.memory());
+    group.inPlace = send.memory().overlaps(recv.memory());
     Preconditions.check(
-        !batch.inPlace || Arrays.equals(sendCounts, recvCounts),
+        !group.inPlace || Arrays.equals(sendCounts, recvCounts),
         "send and recv overlap, which needs sendCounts and recvCounts to be equal.");
     long sent = 0;
     long received = 0;
     for (int peer = 0; peer < sendCounts.length; peer++) {
-      batch.add(true, send.slice(sent, sendCounts[peer]), peer, null);
-      batch.add(false, recv.slice(received, recvCounts[peer]), peer, null);
+      group.add(true, send.slice(sent, sendCounts[peer]), peer, null);
+      group.add(false, recv.slice(received, recvCounts[peer]), peer, null);
       sent += sendCounts[peer];
       received += recvCounts[peer];
     }
-    batch.checkSelf();
-    return batch;
+    group.checkSelf();
+    return group;
   }
 
   void add(boolean sends, XcclBuffer buffer, int peer, @Nullable XcclStream on) {
-    Memory memory = sends ? Arguments.read(buffer, "buffer") : Arguments.written(buffer, "buffer");
+    Memory memory =
+        sends ? XcclBuffer.readable(buffer, "buffer") : XcclBuffer.writable(buffer, "buffer");
     Preconditions.check(
         buffers.isEmpty() || Objects.equals(on, stream),
         "The sends and receives of a group must all use one stream, or none.");
@@ -57,7 +59,7 @@ final class P2pGroup {
 
   /** Makes the checks that need the whole group. */
   void check() {
-    buffers.forEach(buffer -> Arguments.read(buffer, "A buffer of the group"));
+    buffers.forEach(buffer -> XcclBuffer.readable(buffer, "A buffer of the group"));
     checkSelf();
     if (buffers.size() > 1) {
       Arguments.apart(

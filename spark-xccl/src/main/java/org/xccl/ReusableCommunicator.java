@@ -3,9 +3,12 @@ package org.xccl;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.xccl.bootstrap.Heartbeat;
 import org.xccl.common.Preconditions;
-import org.xccl.mesh.Heartbeat;
+import org.xccl.core.CommunicatorState;
+import org.xccl.core.Lease;
 
 /**
  * One rank's end of a communicator that serves one piece of work after another, so that joining is
@@ -17,20 +20,23 @@ import org.xccl.mesh.Heartbeat;
 public final class ReusableCommunicator implements AutoCloseable {
   private static final CommunicatorOptions IDLE = CommunicatorOptions.defaults();
 
-  private final Backend backend;
-  private final CommunicatorState member;
-  private final Session owner;
-  private @Nullable Session lease;
-  private CommunicatorOptions terms = IDLE;
+  private final Function<Lease, Communicator> newCommunicator;
+  private final CommunicatorState state;
 
-  ReusableCommunicator(Backend backend, CommunicatorState member) {
-    this.backend = backend;
-    this.member = member;
-    this.owner = new Session(member, true);
+  /** Lasts as long as the communicator, and runs the barriers between the user's leases. */
+  private final Lease owner;
+
+  private @Nullable Lease lease;
+  private CommunicatorOptions leaseOptions = IDLE;
+
+  ReusableCommunicator(CommunicatorState state, Function<Lease, Communicator> newCommunicator) {
+    this.newCommunicator = newCommunicator;
+    this.state = state;
+    this.owner = new Lease(state, true, IDLE);
   }
 
   public int rank() {
-    return member.mesh().rank();
+    return state.bootstrap().rank();
   }
 
   /**
@@ -40,10 +46,10 @@ public final class ReusableCommunicator implements AutoCloseable {
    */
   public Communicator lend(CommunicatorOptions options) {
     Preconditions.check(lease == null, "The last lease has not been taken back.");
-    terms = Preconditions.notNull(options, "options");
-    owner.meet("start", withTimeoutOfAtLeast(options, options.startTimeout()));
-    lease = new Session(member, false).open(options);
-    return new Communicator(backend, lease);
+    leaseOptions = Preconditions.notNull(options, "options");
+    owner.executor().leaseBarrier("start", withTimeoutOfAtLeast(options, options.startTimeout()));
+    lease = new Lease(state, false, options);
+    return newCommunicator.apply(lease);
   }
 
   /**
@@ -58,24 +64,28 @@ public final class ReusableCommunicator implements AutoCloseable {
   public void takeBack() {
     Preconditions.check(lease != null, "Nothing is on lease.");
     endLease();
-    CommunicatorOptions closing = withTimeoutOfAtLeast(terms, Heartbeat.SHORTEST_TIMEOUT);
-    member.mesh().lifeline().heartbeat().during(() -> owner.meet("finish", closing));
-    terms = IDLE;
-    owner.limit(IDLE); // lets go of the lease's callbacks
+    CommunicatorOptions closing = withTimeoutOfAtLeast(leaseOptions, Heartbeat.SHORTEST_TIMEOUT);
+    state
+        .bootstrap()
+        .failureDetector()
+        .heartbeat()
+        .during(() -> owner.executor().leaseBarrier("finish", closing));
+    leaseOptions = IDLE;
+    owner.executor().limit(IDLE); // drops the references to the lease's callbacks
   }
 
-  /** Whether it can be lent: nothing has failed, and no rank has closed its end. */
+  /** Whether a new lease can start: nothing has failed, and no rank has closed its end. */
   public boolean isClean() {
-    return lease == null && !owner.isClosed() && member.mesh().lifeline().isWhole();
+    return lease == null && !owner.isClosed() && state.bootstrap().failureDetector().isHealthy();
   }
 
   /** Fails it on every rank with this cause, and closes it. */
   public void abandon(Throwable cause) {
-    owner.abort(Preconditions.notNull(cause, "cause"));
+    owner.executor().abort(Preconditions.notNull(cause, "cause"));
     try {
       close();
     } catch (XcclException expected) {
-      // It reports the abort, for calls that were still on streams.
+      // Closing reports the abort just made, if calls were still on streams.
     }
   }
 
@@ -94,7 +104,7 @@ public final class ReusableCommunicator implements AutoCloseable {
   }
 
   private void endLease() {
-    Session ending = lease;
+    Lease ending = lease;
     lease = null;
     if (ending != null) {
       ending.close();

@@ -5,8 +5,8 @@ import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
+import org.xccl.bootstrap.BootstrapAddress;
 import org.xccl.common.Preconditions;
-import org.xccl.mesh.BootstrapAddress;
 
 /**
  * Names one communicator that is about to form. One process makes it and passes it to every rank.
@@ -15,7 +15,7 @@ import org.xccl.mesh.BootstrapAddress;
 public final class UniqueId implements Serializable {
   private static final long serialVersionUID = 1;
 
-  // magic | ticket | the size of the backend's own ids, which tells backends apart | CRC-32
+  // magic | bootstrap address | size of the backend's own ids, which tells backends apart | CRC-32
   static final int BYTES = Integer.BYTES + BootstrapAddress.BYTES + 2 * Integer.BYTES;
 
   private static final int MAGIC = 0x58494402;

@@ -6,8 +6,12 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 import org.xccl.common.Preconditions;
-import org.xccl.memory.Allocation;
+import org.xccl.core.Arguments;
+import org.xccl.core.Lease;
+import org.xccl.core.OpenLeases;
+import org.xccl.core.RetainedBuffers;
 import org.xccl.memory.Memory;
+import org.xccl.memory.ReferenceCounted;
 
 /**
  * Elements of one type in a Java array, a {@link ByteBuffer}, or memory from {@link
@@ -21,17 +25,16 @@ public final class XcclBuffer implements AutoCloseable {
   private final @Nullable XcclBuffer parent;
 
   /** The communicator that allocated the memory. */
-  private final @Nullable Session session;
+  private final @Nullable Lease lease;
 
   private volatile boolean closed;
 
-  XcclBuffer(
-      Memory memory, ElementType type, @Nullable XcclBuffer parent, @Nullable Session session) {
+  XcclBuffer(Memory memory, ElementType type, @Nullable XcclBuffer parent, @Nullable Lease lease) {
     this.memory = memory;
     this.type = Preconditions.notNull(type, "type");
     this.count = memory.bytes() / type.bytes();
     this.parent = parent;
-    this.session = session;
+    this.lease = lease;
     if (count * type.bytes() != memory.bytes()) {
       throw new IllegalArgumentException(
           memory.bytes() + " bytes are not a whole number of " + type + " elements.");
@@ -132,13 +135,13 @@ public final class XcclBuffer implements AutoCloseable {
           length + " elements from " + offset + " do not fit in a buffer of " + count + ".");
     }
     return new XcclBuffer(
-        memory.slice(offset * type.bytes(), length * type.bytes()), type, this, session);
+        memory.slice(offset * type.bytes(), length * type.bytes()), type, this, lease);
   }
 
   /** A view of the same bytes as another type, such as a {@code short[]} as {@code FLOAT16}. */
   public XcclBuffer as(ElementType other) {
     checkOpen();
-    return new XcclBuffer(memory, other, this, session);
+    return new XcclBuffer(memory, other, this, lease);
   }
 
   /** The address of the first element. A buffer on the Java heap has none. */
@@ -156,13 +159,13 @@ public final class XcclBuffer implements AutoCloseable {
    */
   public ByteBuffer asByteBuffer() {
     checkOpen();
-    Allocation allocation = memory.allocation();
+    ReferenceCounted allocation = memory.owner();
     if (!memory.hasWindow()) {
       throw new XcclUnsupportedException("This memory has no ByteBuffer view. Use copyFrom.", null);
     }
     if (allocation != null) {
       allocation.expose();
-      checkOpen(); // a close that did not see the mark has unmapped it
+      checkOpen(); // a concurrent close may have unmapped it before expose()
     }
     return memory.window(0, (int) memory.bytes());
   }
@@ -174,16 +177,16 @@ public final class XcclBuffer implements AutoCloseable {
    */
   public void copyFrom(XcclBuffer source) {
     checkOpen();
-    Memory from = Arguments.read(source, "source");
-    Arguments.written(this, "This buffer");
-    Arguments.sameType(this, source);
-    Arguments.count(source, count, "source", "as many as this buffer");
+    Memory from = readable(source, "source");
+    writable(this, "This buffer");
+    Arguments.sameType(type, source.type);
+    Arguments.count(source.count, count, "source", "as many as this buffer");
     Preconditions.check(
         !from.overlaps(memory) || from.startsAt(memory, 0), "The source overlaps this buffer.");
     if (memory.isDevice() || from.isDevice()) {
-      Session owner =
-          memory.isDevice() && session != null ? session : from.isDevice() ? source.session : null;
-      (owner != null ? owner : OpenSessions.requireOfThread("Copying foreign device memory"))
+      Lease owner =
+          memory.isDevice() && lease != null ? lease : from.isDevice() ? source.lease : null;
+      (owner != null ? owner : OpenLeases.requireOfThread("Copying foreign device memory"))
           .copy(from, memory);
       return;
     }
@@ -201,8 +204,8 @@ public final class XcclBuffer implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    if (parent == null && session != null) {
-      session.free(requireNonNull(memory.allocation()));
+    if (parent == null && lease != null) {
+      lease.free(requireNonNull(memory.owner()));
     }
   }
 
@@ -210,13 +213,30 @@ public final class XcclBuffer implements AutoCloseable {
     return memory;
   }
 
-  boolean isClosed() {
+  /** Checks an argument that a call reads, and gives its memory. */
+  static Memory readable(@Nullable XcclBuffer buffer, String name) {
+    if (Preconditions.notNull(buffer, name).isClosed()) {
+      throw new IllegalArgumentException(name + " is closed.");
+    }
+    return requireNonNull(buffer).memory;
+  }
+
+  /** The same, for a buffer that the call writes. */
+  static Memory writable(@Nullable XcclBuffer buffer, String name) {
+    Memory memory = readable(buffer, name);
+    if (memory.isReadOnly()) {
+      throw new IllegalArgumentException(name + " is read-only, but this call writes it.");
+    }
+    return memory;
+  }
+
+  private boolean isClosed() {
     for (XcclBuffer buffer = this; buffer != null; buffer = buffer.parent) {
       if (buffer.closed) {
         return true;
       }
     }
-    Allocation allocation = memory.allocation();
+    ReferenceCounted allocation = memory.owner();
     return allocation != null && allocation.isClosed();
   }
 

@@ -5,6 +5,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.xccl.common.Preconditions;
+import org.xccl.core.Lease;
+import org.xccl.core.OpenLeases;
 
 /**
  * A queue of work on a device. A call that is given a stream runs after the stream's earlier work,
@@ -12,15 +14,15 @@ import org.xccl.common.Preconditions;
  */
 public final class XcclStream implements AutoCloseable {
   private final long handle;
-  private final @Nullable Session owner;
+  private final @Nullable Lease owner;
 
   /** The communicators that may have unfinished work here. */
-  private final Set<Session> users = ConcurrentHashMap.newKeySet();
+  private final Set<Lease> users = ConcurrentHashMap.newKeySet();
 
-  private volatile @Nullable Session lastUser;
+  private volatile @Nullable Lease lastUser;
   private volatile boolean closed;
 
-  XcclStream(long handle, @Nullable Session owner) {
+  XcclStream(long handle, @Nullable Lease owner) {
     this.handle = handle;
     this.owner = owner;
   }
@@ -45,20 +47,19 @@ public final class XcclStream implements AutoCloseable {
    */
   public void synchronize() {
     checkOpen();
-    Session current = owner != null ? owner : OpenSessions.ofThread();
+    Lease current = owner != null ? owner : OpenLeases.ofThread();
     if (current != null) {
       forgetClosed();
     } else if (users.isEmpty()) {
-      Session last = lastUser;
-      current =
-          last != null && !last.isClosed() ? last : OpenSessions.onlyOneOnADevice(last != null);
+      Lease last = lastUser;
+      current = last != null && !last.isClosed() ? last : OpenLeases.onlyOneOnADevice(last != null);
     }
     if (current != null && (owner != null || users.isEmpty())) {
       users.add(current);
     }
-    for (Session user : List.copyOf(users)) {
+    for (Lease user : List.copyOf(users)) {
       users.remove(user);
-      user.synchronize(handle);
+      user.executor().synchronize(handle);
     }
   }
 
@@ -67,13 +68,13 @@ public final class XcclStream implements AutoCloseable {
     checkOpen();
     Preconditions.check(
         !Preconditions.notNull(other, "other").closed, "The other stream is closed.");
-    Session home =
+    Lease target =
         owner != null
             ? owner
             : other.owner != null
                 ? other.owner
-                : OpenSessions.requireOfThread("Ordering foreign streams");
-    home.order(other.handle, handle);
+                : OpenLeases.requireOfThread("Ordering foreign streams");
+    target.order(other.handle, handle);
     users.addAll(other.users);
   }
 
@@ -84,7 +85,7 @@ public final class XcclStream implements AutoCloseable {
       return;
     }
     try {
-      if (owner != null && owner.owesAnAnswer()) {
+      if (owner != null && owner.executor().hasDeferredCalls()) {
         synchronize();
       }
     } finally {
@@ -95,21 +96,22 @@ public final class XcclStream implements AutoCloseable {
     }
   }
 
-  /** Notes a call by {@code session}, and gives the handle for it. */
-  long useFor(Session session) {
+  /** Records that {@code lease} makes a call on this stream, and gives the handle for the call. */
+  long useFor(Lease lease) {
     Preconditions.check(!isClosed(), "stream is closed.");
-    if (users.add(session)) {
-      lastUser = session;
+    if (users.add(lease)) {
+      lastUser = lease;
       forgetClosed();
     }
     return handle;
   }
 
   /**
-   * A foreign stream outlives communicators, each of which reported its own failure as it closed.
+   * Another library's stream can outlive communicators. Closed ones need not be waited for, since
+   * each reported its own failure as it closed.
    */
   private void forgetClosed() {
-    users.removeIf(Session::isClosed);
+    users.removeIf(Lease::isClosed);
   }
 
   private boolean isClosed() {

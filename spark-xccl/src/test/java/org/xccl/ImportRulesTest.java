@@ -15,6 +15,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.dependencies.SliceAssignment;
 import com.tngtech.archunit.library.dependencies.SliceIdentifier;
+import com.tngtech.archunit.library.dependencies.SliceRule;
 import com.tngtech.archunit.library.dependencies.SlicesRuleDefinition;
 import java.util.List;
 import java.util.Set;
@@ -104,16 +105,19 @@ class ImportRulesTest {
 
   @Test
   void packagesHaveNoCycles() {
-    assertNoCycles(JavaClass::getPackageName);
+    noCyclesAmong(JavaClass::getPackageName).check(LIBRARY);
   }
 
   @Test
   void classesHaveNoCycles() {
-    assertNoCycles(ImportRulesTest::fileOf);
+    // A backend makes communicators, and the public Communicator.backend() leads back to it.
+    noCyclesAmong(ImportRulesTest::fileOf)
+        .ignoreDependency(Communicator.class, Backend.class)
+        .check(LIBRARY);
   }
 
-  private static void assertNoCycles(Function<JavaClass, String> partOf) {
-    SlicesRuleDefinition.slices()
+  private static SliceRule noCyclesAmong(Function<JavaClass, String> partOf) {
+    return SlicesRuleDefinition.slices()
         .assignedFrom(
             new SliceAssignment() {
               @Override
@@ -129,8 +133,7 @@ class ImportRulesTest {
               }
             })
         .should()
-        .beFreeOfCycles()
-        .check(LIBRARY);
+        .beFreeOfCycles();
   }
 
   @Test
@@ -163,7 +166,7 @@ class ImportRulesTest {
         Stream.concat(type.getRawInterfaces().stream(), type.getRawSuperclass().stream()),
         type.getMembers().stream()
             .filter(ImportRulesTest::isVisible)
-            .flatMap(member -> member.getAllInvolvedRawTypes().stream()));
+            .flatMap(state -> state.getAllInvolvedRawTypes().stream()));
   }
 
   @Test

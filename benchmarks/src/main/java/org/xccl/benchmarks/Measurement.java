@@ -10,6 +10,10 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 record Measurement(String peer, int ranks, String work, long bytes, double value) {
   static final ObjectMapper JSON = new ObjectMapper();
 
+  Measurement withValue(double other) {
+    return new Measurement(peer, ranks, work, bytes, other);
+  }
+
   void print() {
     System.out.println(JSON.valueToTree(this).toString());
   }

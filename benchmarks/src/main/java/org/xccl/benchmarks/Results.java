@@ -1,8 +1,8 @@
 package org.xccl.benchmarks;
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -11,36 +11,23 @@ import java.util.stream.Collectors;
 
 /** All the rounds of a run, summed up in one figure for each measurement. */
 final class Results {
-  private record Key(String peer, int ranks, String work, long bytes) {}
-
-  private final Map<Key, Double> chosen = new LinkedHashMap<>();
+  private final List<Measurement> all = new ArrayList<>();
 
   Results(List<Measurement> measurements, ToDoubleFunction<double[]> choose) {
     measurements.stream()
         .collect(
             Collectors.groupingBy(
-                each -> new Key(each.peer(), each.ranks(), each.work(), each.bytes()),
-                LinkedHashMap::new,
-                Collectors.toList()))
+                each -> each.withValue(0), LinkedHashMap::new, Collectors.toList()))
         .forEach(
-            (key, rounds) ->
-                chosen.put(
-                    key,
-                    choose.applyAsDouble(
-                        rounds.stream().mapToDouble(Measurement::value).toArray())));
+            (what, rounds) ->
+                all.add(
+                    what.withValue(
+                        choose.applyAsDouble(
+                            rounds.stream().mapToDouble(Measurement::value).toArray()))));
   }
 
   List<Measurement> all() {
-    return chosen.entrySet().stream()
-        .map(
-            entry ->
-                new Measurement(
-                    entry.getKey().peer,
-                    entry.getKey().ranks,
-                    entry.getKey().work,
-                    entry.getKey().bytes,
-                    entry.getValue()))
-        .toList();
+    return all;
   }
 
   /** For each size, the least time among the peers and works that match these patterns. */

@@ -3,7 +3,10 @@ package org.xccl.common;
 import java.util.Iterator;
 import java.util.function.Function;
 
-/** Spark's Guava is shaded, and a stream's iterator reads ahead. */
+/**
+ * Maps an iterator lazily. Spark's Guava cannot be used because it is shaded, nor can a stream's
+ * iterator, because it reads ahead.
+ */
 public final class Iterators {
   private Iterators() {}
 

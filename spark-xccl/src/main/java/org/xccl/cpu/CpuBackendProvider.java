@@ -1,12 +1,13 @@
 package org.xccl.cpu;
 
 import org.xccl.CommunicatorOptions;
-import org.xccl.mesh.Mesh;
+import org.xccl.bootstrap.Bootstrap;
 import org.xccl.spi.BackendCommunicator;
 import org.xccl.spi.BackendProvider;
 import org.xccl.spi.CallMatch;
+import org.xccl.spi.Topology;
 
-/** The backend named {@code cpu}. The mesh does all its meeting, so it has no ids of its own. */
+/** The backend named {@code cpu}. It uses the bootstrap's links, so it has no ids of its own. */
 public final class CpuBackendProvider implements BackendProvider {
   @Override
   public int idBytes() {
@@ -17,7 +18,8 @@ public final class CpuBackendProvider implements BackendProvider {
   public void checkUsable() {}
 
   @Override
-  public BackendCommunicator join(Mesh mesh, CommunicatorOptions options, CallMatch callMatch) {
-    return new CpuCommunicator(mesh, callMatch);
+  public BackendCommunicator join(
+      Bootstrap bootstrap, Topology topology, CommunicatorOptions options, CallMatch callMatch) {
+    return new CpuCommunicator(bootstrap, topology, callMatch);
   }
 }

@@ -1,7 +1,7 @@
 /**
- * The CPU backend, in plain Java: one file for each algorithm, written against {@link
- * org.xccl.cpu.Step}, and the kernels that reduce. Not a stable API. It imports {@code spi}, {@code
- * mesh}, {@code memory} and the core's value types.
+ * The CPU backend, in plain Java. {@code AlgorithmTable} picks among the collectives in {@code
+ * algorithm}, which reduce with the kernels in {@code kernel}. It imports {@code spi} and the
+ * packages below that. Not a stable API.
  */
 @NullMarked
 package org.xccl.cpu;

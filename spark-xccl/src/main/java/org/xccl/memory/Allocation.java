@@ -2,28 +2,20 @@ package org.xccl.memory;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Memory that this library must give back. Users of it hold it first, so that a {@link #close} from
- * another thread frees it only when the last of them has let go.
- */
-public final class Allocation {
+/** Memory that this library must give back, together with the way to do so. */
+public final class Allocation extends ReferenceCounted {
   /** The most that one {@link ByteBuffer} or file mapping covers. */
   public static final long LARGEST_WINDOW = Integer.MAX_VALUE - 64;
 
-  private static final int CLOSED = 1 << 30;
-
-  private final AtomicInteger holders = new AtomicInteger();
   private final Memory memory;
-  private final @Nullable SharedFile sharedFile;
+
   private final Consumer<Allocation> release;
-  private volatile boolean exposed;
 
   private Allocation(Memory memory, @Nullable SharedFile sharedFile, Consumer<Allocation> release) {
-    this.sharedFile = sharedFile;
+    super(sharedFile);
     this.release = release;
     this.memory = memory.ownedBy(this);
   }
@@ -72,9 +64,9 @@ public final class Allocation {
   public Allocation releasedBy(Consumer<Allocation> newRelease) {
     return new Allocation(
         memory,
-        sharedFile,
+        sharedFile(),
         closed -> {
-          if (closed.exposed) {
+          if (closed.isExposed()) {
             expose();
           }
           newRelease.accept(closed);
@@ -85,48 +77,14 @@ public final class Allocation {
     return memory;
   }
 
-  @Nullable SharedFile sharedFile() {
-    return sharedFile;
-  }
-
-  /** Notes that a user has a window on this memory, so only the garbage collector may unmap it. */
-  public void expose() {
-    exposed = true;
-  }
-
-  boolean isExposed() {
-    return exposed;
-  }
-
   private void freeUnlessExposed(ByteBuffer buffer) {
-    if (!exposed) {
+    if (!isExposed()) {
       RawMemory.free(buffer);
     }
   }
 
-  /** Keeps the memory until {@link #release}; false if it is already closed. */
-  public boolean retain() {
-    for (int count = holders.get(); count < CLOSED; count = holders.get()) {
-      if (holders.compareAndSet(count, count + 1)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  public void release() {
-    if (holders.decrementAndGet() == CLOSED) {
-      release.accept(this);
-    }
-  }
-
-  public boolean isClosed() {
-    return holders.get() >= CLOSED;
-  }
-
-  public void close() {
-    if (holders.getAndUpdate(count -> count | CLOSED) == 0) {
-      release.accept(this);
-    }
+  @Override
+  void free() {
+    release.accept(this);
   }
 }

@@ -54,7 +54,10 @@ public final class FileMapping {
     return mapping;
   }
 
-  /** Whether the mappings that remain should be kept for calls that cannot do without them. */
+  /**
+   * Whether so many files are mapped that further mappings should be made only for calls that
+   * cannot do without them.
+   */
   public static synchronized boolean areScarce() {
     return count() >= MOST / 2;
   }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A run of bytes on the Java heap, off it, or on a device. It owns nothing. */
 public final class Memory {
-  /** No bytes: stands in for a buffer that a rank need not pass. */
+  /** No bytes: takes the place of a buffer that a rank need not pass. */
   public static final Memory NONE = ofArray(new byte[0], 1);
 
   private @Nullable Object base;
@@ -26,7 +26,7 @@ public final class Memory {
   /** Keeps a direct buffer alive, and lets sockets use it in place. */
   private final @Nullable ByteBuffer buffer;
 
-  private final @Nullable Allocation allocation;
+  private final @Nullable ReferenceCounted owner;
 
   private Memory(
       @Nullable Object base,
@@ -34,13 +34,13 @@ public final class Memory {
       long bytes,
       boolean device,
       @Nullable ByteBuffer buffer,
-      @Nullable Allocation allocation) {
+      @Nullable ReferenceCounted owner) {
     this.base = base;
     this.offset = offset;
     this.bytes = bytes;
     this.device = device;
     this.buffer = buffer;
-    this.allocation = allocation;
+    this.owner = owner;
   }
 
   /** All of a primitive array whose elements are {@code elementBytes} wide. */
@@ -77,13 +77,13 @@ public final class Memory {
     bytes = (long) java.lang.reflect.Array.getLength(array) * elementBytes;
   }
 
-  Memory ownedBy(Allocation owner) {
-    return new Memory(base, offset, bytes, device, buffer, owner);
+  Memory ownedBy(ReferenceCounted newOwner) {
+    return new Memory(base, offset, bytes, device, buffer, newOwner);
   }
 
   public Memory slice(long at, long length) {
     Objects.checkFromIndexSize(at, length, bytes);
-    return new Memory(base, offset + at, length, device, buffer, allocation);
+    return new Memory(base, offset + at, length, device, buffer, owner);
   }
 
   public long bytes() {
@@ -110,13 +110,13 @@ public final class Memory {
     return offset;
   }
 
-  public @Nullable Allocation allocation() {
-    return allocation;
+  public @Nullable ReferenceCounted owner() {
+    return owner;
   }
 
   /** The file through which other processes can reach these bytes, if there is one. */
   public @Nullable SharedFile sharedFile() {
-    return allocation == null ? null : allocation.sharedFile();
+    return owner == null ? null : owner.sharedFile();
   }
 
   /** Whether {@link #window} can serve this memory. */

@@ -38,15 +38,15 @@ public final class SharedFile {
   public record Handle(long pid, long fd, long token, long bytes) {
     public static final int LONGS = 4;
 
-    public static Handle read(long[] words, int at) {
-      return new Handle(words[at], words[at + 1], words[at + 2], words[at + 3]);
+    public static Handle read(long[] longs, int at) {
+      return new Handle(longs[at], longs[at + 1], longs[at + 2], longs[at + 3]);
     }
 
-    public void write(long[] words, int at) {
-      words[at] = pid;
-      words[at + 1] = fd;
-      words[at + 2] = token;
-      words[at + 3] = bytes;
+    public void write(long[] longs, int at) {
+      longs[at] = pid;
+      longs[at + 1] = fd;
+      longs[at + 2] = token;
+      longs[at + 3] = bytes;
     }
 
     private Path link() {
@@ -100,7 +100,7 @@ public final class SharedFile {
     if (bytes > FOLDER.toFile().getUsableSpace()) {
       throw new IOException(FOLDER + " has no room for " + bytes + " bytes");
     }
-    // Not through the channel: an interrupt would close that, under the file's other buffers.
+    // Not through the FileChannel: an interrupt would close the file, which other buffers share.
     file.seek(at);
     for (long done = 0; done < bytes; done += ZEROS.length) {
       file.write(ZEROS, 0, (int) Math.min(ZEROS.length, bytes - done));
@@ -123,7 +123,7 @@ public final class SharedFile {
   }
 
   /** Names the set of processes that can reach each other's files; empty where none can. */
-  public static Optional<String> realm() {
+  public static Optional<String> shmDomain() {
     try {
       return Optional.of(
           Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip()
@@ -140,8 +140,8 @@ public final class SharedFile {
   }
 
   /** Where in the file a slice of its mapping starts. */
-  public long positionOf(Memory slice) {
-    return slice.address() - RawMemory.offsetOf(mapping.buffer());
+  public long positionOf(long address) {
+    return address - RawMemory.offsetOf(mapping.buffer());
   }
 
   FileMapping mapping() {
@@ -154,9 +154,9 @@ public final class SharedFile {
   }
 
   /**
-   * Unless they {@link #outliveClose}, the pages from this position on go back at once, whoever
-   * still maps them, and read as zeros from then on. A peer that touched one just then would get a
-   * bus error.
+   * Frees the pages from this position on at once, even if other processes map them, unless {@link
+   * #outliveClose} was called. They read as zeros afterwards, but a peer that touched one during
+   * this call would get a bus error.
    */
   void freePagesFrom(long position) {
     try {
@@ -181,7 +181,7 @@ public final class SharedFile {
     }
   }
 
-  /** The remaining pages go back when the last process unmaps them. */
+  /** The remaining pages are freed when the last process unmaps them. */
   void close() {
     mapping.release();
     closeDescriptor();

@@ -5,34 +5,37 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import org.xccl.bootstrap.Deadline;
 import org.xccl.common.DaemonThreads;
-import org.xccl.mesh.Watch;
+import org.xccl.transport.IdleStrategy;
 
 /**
- * A communicator's own thread, for entries that may block. The caller can always stop waiting, and
- * leaves the thread behind if the communicator fails meanwhile.
+ * A communicator's worker thread, for calls of plugin entries that may block. The caller can always
+ * stop waiting, and leaves the thread behind if the communicator fails meanwhile.
  */
 final class BlockingCallThread {
   private final Device device;
-  private final Watch watch;
+  private final Deadline deadline;
+  private final IdleStrategy idleStrategy;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(task -> DaemonThreads.create("plugin", task));
   private volatile boolean abandoned;
   private volatile Future<?> last = CompletableFuture.completedFuture(null);
 
-  BlockingCallThread(Device device, Watch watch) {
+  BlockingCallThread(Device device, Deadline deadline, IdleStrategy idleStrategy) {
     this.device = device;
-    this.watch = watch;
+    this.deadline = deadline;
+    this.idleStrategy = idleStrategy;
   }
 
   /** Runs entries, and waits for them within the call's deadline. */
   void run(Runnable entries) {
     CompletableFuture<?> task = new CompletableFuture<>();
-    last = task; // before it can start, so that an abort sees either this or no start
+    last = task; // set first, so that an abort never misses an entry that is about to start
     task.completeAsync(
         () -> {
           if (abandoned) {
-            watch.check();
+            deadline.check();
           } else {
             device.makeCurrent();
             entries.run();
@@ -40,9 +43,9 @@ final class BlockingCallThread {
           return null;
         },
         thread);
-    watch.progressed();
+    idleStrategy.progressed();
     while (!task.isDone()) {
-      watch.idle(null);
+      idleStrategy.idle(null);
     }
     try {
       task.join();

@@ -63,7 +63,8 @@ final class CallLauncher {
     }
     List<TableCall> calls = TableCall.of(call, comm.handle(), stream);
     if (deferred && comm.mayBlockToConnect(calls)) {
-      callMatch.await(); // this wait can be given up cleanly, unlike a half-made connection
+      callMatch
+          .await(); // wait for the peers here: unlike a half-made connection, this can be cancelled
     }
     queue(calls, stream, deferred);
   }

@@ -5,8 +5,8 @@ import java.util.Deque;
 
 /**
  * Bounds the calls that are unfinished on streams. A device takes only so much work before the next
- * launch blocks, about 1,000 items on a CUDA stream, and a call is several. A rank that is far
- * ahead of its peers so waits in Java, where it notices every kind of failure.
+ * launch blocks, about 1,000 items on a CUDA stream, and a call is several. With this bound, a rank
+ * that is far ahead of its peers waits in Java instead, where it notices every kind of failure.
  */
 final class CallWindow {
   private static final int CALLS_PER_EVENT = 32;

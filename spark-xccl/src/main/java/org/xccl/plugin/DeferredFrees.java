@@ -13,7 +13,7 @@ import org.xccl.common.Uninterruptibles;
  * the device's work, even another library's, so it runs on the worker. Any thread may call.
  */
 final class DeferredFrees {
-  /** How long a caller waits for a free. Past that, the free goes on alone. */
+  /** How long a caller waits for a free. After that, the free continues in the background. */
   private static final Duration FREE_TIME = Duration.ofSeconds(1);
 
   private static final long UNSEEN = -1;
@@ -57,7 +57,7 @@ final class DeferredFrees {
     Uninterruptibles.until(started::isDone, patience);
   }
 
-  /** Does not wait. */
+  /** Starts the waiting frees if no call is left on a stream. It does not wait for them. */
   synchronized void startIfUnused() {
     if (!closing && !waiting.isEmpty() && unused.getAsBoolean()) {
       List<Runnable> frees = List.copyOf(waiting);

@@ -8,7 +8,8 @@ import org.xccl.memory.Memory;
 
 /**
  * A plugin's device entries, for one device. Where the plugin works on host memory or has no
- * streams, the host stands in: memory is off-heap, copies happen at once, and every stream is idle.
+ * streams, this class uses the host instead: memory is off-heap, copies happen at once, and every
+ * stream is idle.
  */
 final class Device {
   /** The stream of a plugin that has none. */

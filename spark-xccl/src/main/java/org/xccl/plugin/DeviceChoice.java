@@ -8,15 +8,17 @@ import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.xccl.CommunicatorOptions;
 import org.xccl.XcclException;
-import org.xccl.mesh.Failure;
-import org.xccl.mesh.Mesh;
+import org.xccl.bootstrap.Bootstrap;
+import org.xccl.bootstrap.Failure;
+import org.xccl.spi.Topology;
 
 /** Picks a rank's device, and makes sure that no other rank has the same one. */
 final class DeviceChoice {
   private DeviceChoice() {}
 
   /** Returns the device's index in this process. Every rank calls it at once. */
-  static int make(Plugin plugin, Mesh mesh, CommunicatorOptions options) {
+  static int make(
+      Plugin plugin, Bootstrap bootstrap, Topology topology, CommunicatorOptions options) {
     OptionalLong count =
         plugin.has(TableFunction.GET_DEVICE_COUNT)
             ? OptionalLong.of(plugin.fetch(TableFunction.GET_DEVICE_COUNT, out -> new long[] {out}))
@@ -30,7 +32,8 @@ final class DeviceChoice {
     String wanted =
         options
             .device()
-            .orElse(Long.toString(mesh.localRank() % Math.max(1, count.orElse(Long.MAX_VALUE))));
+            .orElse(
+                Long.toString(topology.localRank() % Math.max(1, count.orElse(Long.MAX_VALUE))));
     int index = wanted.matches("\\d{1,9}") ? Integer.parseInt(wanted) : indexOf(wanted, uuids);
     if (index < 0 || index >= count.orElse(Long.MAX_VALUE)) {
       String visible = System.getenv("CUDA_VISIBLE_DEVICES");
@@ -43,15 +46,15 @@ final class DeviceChoice {
               + (visible == null ? "." : ", under CUDA_VISIBLE_DEVICES=" + visible + "."));
     }
     refuseSharing(
-        mesh,
+        bootstrap,
         "",
         index < uuids.size() ? uuids.get(index) : "",
         "%s. Each rank needs its own. In Spark, have spark.worker.resource.gpu.discoveryScript (or"
             + " the executor's) give each executor different GPUs, and give each task a whole one"
             + " with spark.task.resource.gpu.amount=1.");
     refuseSharing(
-        mesh,
-        mesh.peerInfos().get(mesh.rank()).host(),
+        bootstrap,
+        bootstrap.peerInfos().get(bootstrap.rank()).host(),
         plugin.has(TableFunction.GET_DEVICE_CONFLICT)
             ? textOf(plugin, TableFunction.GET_DEVICE_CONFLICT, index)
             : "",
@@ -85,20 +88,22 @@ final class DeviceChoice {
    * @param device what no two ranks may share, or empty
    * @param ending of the error, with %s for the device
    */
-  private static void refuseSharing(Mesh mesh, String scope, String device, String ending) {
+  private static void refuseSharing(
+      Bootstrap bootstrap, String scope, String device, String ending) {
     String hostId = Objects.requireNonNullElse(System.getenv("NCCL_HOSTID"), "");
-    List<List<String>> claims = mesh.gather(List.of(device, scope, hostId));
+    List<List<String>> claims = bootstrap.allGather(List.of(device, scope, hostId));
     Map<List<String>, Integer> owners = new HashMap<>();
     for (int rank = 0; rank < claims.size(); rank++) {
       Integer rival = owners.putIfAbsent(claims.get(rank), rank);
       if (rival != null && !claims.get(rank).get(0).isEmpty()) {
-        throw mesh.lifeline()
+        throw bootstrap
+            .failureDetector()
             .fail(
                 Failure.Kind.BACKEND,
                 "Two ranks have the same device: "
-                    + mesh.lifeline().nameOf(rival)
+                    + bootstrap.failureDetector().nameOf(rival)
                     + " and "
-                    + mesh.lifeline().nameOf(rank)
+                    + bootstrap.failureDetector().nameOf(rank)
                     + " both have "
                     + ending.replace("%s", claims.get(rank).get(0)),
                 null);

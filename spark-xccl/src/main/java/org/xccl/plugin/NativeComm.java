@@ -10,15 +10,15 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.xccl.bootstrap.Bootstrap;
 import org.xccl.memory.Allocation;
-import org.xccl.mesh.Mesh;
-import org.xccl.mesh.Watch;
+import org.xccl.transport.IdleStrategy;
 
 /** The plugin's own communicator: joining it, queueing work on it, and waiting for that. */
 final class NativeComm {
   /**
-   * A device shows no progress until it is done, and a watch that fell asleep meanwhile would wake
-   * several per cent late. So it is roused often, until a sleep is small beside the wait.
+   * For this long, a wait for the device polls without sleeping. A device shows no progress until
+   * it is done, and waking from a sleep would add several per cent to a shorter wait.
    */
   private static final long AWAKE_NANOS = 50_000_000;
 
@@ -26,8 +26,8 @@ final class NativeComm {
 
   private final Plugin plugin;
   private final Device device;
-  private final Mesh mesh;
-  private final Watch watch;
+  private final Bootstrap bootstrap;
+  private final IdleStrategy idleStrategy;
   private final BlockingCallThread worker;
   private final Watchdog watchdog;
   private final CommHandle handle;
@@ -43,15 +43,19 @@ final class NativeComm {
   private boolean launching;
 
   NativeComm(
-      Plugin plugin, Device device, Mesh mesh, BlockingCallThread worker, Watchdog watchdog) {
+      Plugin plugin,
+      Device device,
+      Bootstrap bootstrap,
+      BlockingCallThread worker,
+      Watchdog watchdog) {
     this.plugin = plugin;
     this.device = device;
-    this.mesh = mesh;
-    this.watch = mesh.watch();
+    this.bootstrap = bootstrap;
+    this.idleStrategy = bootstrap.idleStrategy();
     this.worker = worker;
     this.watchdog = watchdog;
     handle = new CommHandle(plugin);
-    teardown = new Teardown(plugin, device, mesh, worker, watchdog, handle);
+    teardown = new Teardown(plugin, device, bootstrap, worker, watchdog, handle);
     inline = plugin.allowsInlineCalls();
   }
 
@@ -61,7 +65,7 @@ final class NativeComm {
    */
   void join(int idBytes) {
     watchdog.start(teardown::abort);
-    if (mesh.rank() != 0) {
+    if (bootstrap.rank() != 0) {
       join("");
       return;
     }
@@ -93,8 +97,8 @@ final class NativeComm {
   }
 
   private void join(String ownId) {
-    byte[] id = HexFormat.of().parseHex(mesh.gather(List.of(ownId)).get(0).get(0));
-    keepOnWorkerAfter(onWorker(() -> handle.init(mesh.size(), id, mesh.rank())));
+    byte[] id = HexFormat.of().parseHex(bootstrap.allGather(List.of(ownId)).get(0).get(0));
+    keepOnWorkerAfter(onWorker(() -> handle.init(bootstrap.size(), id, bootstrap.rank())));
     awaitQueued();
   }
 
@@ -157,17 +161,17 @@ final class NativeComm {
       calls.forEach(call -> plugin.call(call.entry(), call.arguments()));
     } catch (RuntimeException e) {
       plugin.status(
-          TableFunction.XCCL_GROUP_END); // or this thread's next calls would join the group
+          TableFunction.XCCL_GROUP_END); // otherwise this thread's next calls would join the group
       throw e;
     }
     return plugin.call(TableFunction.XCCL_GROUP_END);
   }
 
-  /** Whatever is put on the stream before this returns could overtake the call. */
+  /** Waits until the last call is on its stream. Work that was queued sooner could overtake it. */
   private void awaitQueued() {
-    watch.progressed();
+    idleStrategy.progressed();
     while (isInProgress()) {
-      watch.idle(null);
+      idleStrategy.idle(null);
     }
   }
 
@@ -190,26 +194,28 @@ final class NativeComm {
     }
   }
 
-  /** The error is looked at last too: a kernel that fails also ends, leaving wrong data. */
+  /**
+   * Waits for the condition, and then checks for an error once more: a failed kernel also finishes.
+   */
   void awaitUntil(BooleanSupplier finished) {
-    watch.progressed();
+    idleStrategy.progressed();
     long start = System.nanoTime();
     long roused = start;
     while (!finished.getAsBoolean()) {
       isInProgress();
-      watch.idle(null);
+      idleStrategy.idle(null);
       long now = System.nanoTime();
       if (now - start < AWAKE_NANOS && now - roused > ROUSE_NANOS) {
         roused = now;
-        watch.progressed();
+        idleStrategy.progressed();
       }
     }
     isInProgress();
   }
 
   /**
-   * A driver may make an allocation wait for running kernels, which a dead peer would make for
-   * ever. {@code owner} gets it even if this thread has given up by then.
+   * Allocates on the worker, since a driver may wait for running kernels, which never end if a peer
+   * has died. {@code owner} gets the allocation even if this thread has given up by then.
    */
   Allocation allocate(Supplier<Allocation> allocator, Consumer<Allocation> owner) {
     return onWorker(

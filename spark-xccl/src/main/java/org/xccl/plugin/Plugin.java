@@ -10,7 +10,9 @@ import org.xccl.XcclException;
 import org.xccl.XcclPeerLostException;
 import org.xccl.XcclUnsupportedException;
 
-/** A loaded table. It turns a missing entry or a bad status into an exception. */
+/**
+ * A loaded plugin's table of entries. It turns a missing entry or a bad status into an exception.
+ */
 @SuppressWarnings("EnumOrdinal")
 final class Plugin {
   static final int SUCCESS = 0;
@@ -59,7 +61,7 @@ final class Plugin {
     return nonblocking;
   }
 
-  /** Whether a thread that is in one of its entries can always be brought back. */
+  /** Whether a thread that is blocked in one of its entries can always be released. */
   boolean allowsInlineCalls() {
     return isNonblocking() || has(TableFunction.XCCL_COMM_INTERRUPT);
   }

@@ -8,10 +8,11 @@ import java.util.Optional;
 import org.xccl.CommunicatorOptions;
 import org.xccl.XcclException;
 import org.xccl.XcclUnsupportedException;
-import org.xccl.mesh.Mesh;
+import org.xccl.bootstrap.Bootstrap;
 import org.xccl.spi.BackendCommunicator;
 import org.xccl.spi.BackendProvider;
 import org.xccl.spi.CallMatch;
+import org.xccl.spi.Topology;
 
 /** The backend named {@code nccl}, or by a library's path. A library is loaded once. */
 public final class PluginBackendProvider implements BackendProvider {
@@ -58,7 +59,8 @@ public final class PluginBackendProvider implements BackendProvider {
     plugin.require(TableFunction.XCCL_GET_UNIQUE_ID);
     plugin.require(TableFunction.XCCL_COMM_INIT_RANK);
     if (plugin.has(TableFunction.CREATE_STREAM) && !plugin.has(TableFunction.SYNCHRONIZE_STREAM)) {
-      plugin.require(TableFunction.QUERY_STREAM); // or nothing could tell when a call is complete
+      plugin.require(
+          TableFunction.QUERY_STREAM); // without it, nothing could tell when a call is complete
     }
     if (!initialized) {
       plugin.callIfPresent(TableFunction.INITIALIZE);
@@ -74,15 +76,17 @@ public final class PluginBackendProvider implements BackendProvider {
   }
 
   @Override
-  public BackendCommunicator join(Mesh mesh, CommunicatorOptions options, CallMatch callMatch) {
+  public BackendCommunicator join(
+      Bootstrap bootstrap, Topology topology, CommunicatorOptions options, CallMatch callMatch) {
     PluginCommunicator backendComm =
-        new PluginCommunicator(plugin, DeviceChoice.make(plugin, mesh, options), mesh, callMatch);
+        new PluginCommunicator(
+            plugin, DeviceChoice.make(plugin, bootstrap, topology, options), bootstrap, callMatch);
     try {
       backendComm.join(idBytes());
       return backendComm;
     } catch (RuntimeException | Error e) {
       // The other ranks hear of it first, since the clean-up may take seconds.
-      XcclException failure = mesh.lifeline().report(e, "could not join");
+      XcclException failure = bootstrap.failureDetector().report(e, "could not join");
       backendComm.abort();
       backendComm.close();
       throw e instanceof XcclUnsupportedException unsupported ? unsupported : failure;

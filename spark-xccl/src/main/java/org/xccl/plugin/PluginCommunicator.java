@@ -11,26 +11,27 @@ import org.jspecify.annotations.Nullable;
 import org.xccl.ElementType;
 import org.xccl.ReduceOp;
 import org.xccl.XcclUnsupportedException;
+import org.xccl.bootstrap.Bootstrap;
 import org.xccl.memory.Allocation;
 import org.xccl.memory.Memory;
-import org.xccl.mesh.Mesh;
+import org.xccl.memory.ReferenceCounted;
 import org.xccl.spi.BackendCommunicator;
 import org.xccl.spi.Call;
 import org.xccl.spi.CallMatch;
 import org.xccl.spi.Operation;
 import org.xccl.spi.Transfer;
 
-/** Decides how each call reaches a plugin: as it is, in chunks, or through stand-in buffers. */
+/** Decides how each call reaches a plugin: as it is, in chunks, or through staging buffers. */
 final class PluginCommunicator implements BackendCommunicator {
-  /** Stand-in memory grows in steps of this size, and one step is kept between leases. */
-  private static final long STAND_IN_STEP_BYTES = 4 << 20;
+  /** Staging memory grows in steps of this size, and one step is kept between leases. */
+  private static final long STAGING_STEP_BYTES = 4 << 20;
 
   private static final long CUDA_PER_THREAD_STREAM = 2;
   private static final Memory ZEROS = Memory.of(new long[512]);
 
   private final Plugin plugin;
   private final Device device;
-  private final Mesh mesh;
+  private final Bootstrap bootstrap;
   private final CallMatch callMatch;
   private final NativeComm comm;
   private final StreamTracker tracker;
@@ -39,7 +40,9 @@ final class PluginCommunicator implements BackendCommunicator {
   private final DeviceAllocator allocator;
   private final StagingPipeline pipeline;
 
-  /** What this engine allocated: a plugin on host memory may be handed only that. */
+  /**
+   * What this communicator allocated. A plugin that works on host memory is given no other memory.
+   */
   private final Set<Allocation> own = ConcurrentHashMap.newKeySet();
 
   // The last reduction that the plugin has accepted.
@@ -47,19 +50,20 @@ final class PluginCommunicator implements BackendCommunicator {
   private @Nullable ReduceOp reducedOp;
 
   private long ownStream;
-  private @Nullable Allocation standIns;
+  private @Nullable Allocation stagingSpace;
 
-  PluginCommunicator(Plugin plugin, int deviceIndex, Mesh mesh, CallMatch callMatch) {
+  PluginCommunicator(Plugin plugin, int deviceIndex, Bootstrap bootstrap, CallMatch callMatch) {
     this.plugin = plugin;
-    this.mesh = mesh;
+    this.bootstrap = bootstrap;
     this.callMatch = callMatch;
-    Watchdog watchdog = new Watchdog(mesh.watch());
+    Watchdog watchdog = new Watchdog(bootstrap.deadline());
     device = new Device(plugin, deviceIndex, watchdog);
-    BlockingCallThread worker = new BlockingCallThread(device, mesh.watch());
-    comm = new NativeComm(plugin, device, mesh, worker, watchdog);
-    tracker = new StreamTracker(plugin, device, worker, mesh.lifeline());
+    BlockingCallThread worker =
+        new BlockingCallThread(device, bootstrap.deadline(), bootstrap.idleStrategy());
+    comm = new NativeComm(plugin, device, bootstrap, worker, watchdog);
+    tracker = new StreamTracker(plugin, device, worker, bootstrap.failureDetector());
     window = new CallWindow(device, comm, tracker);
-    launcher = new CallLauncher(mesh.size(), callMatch, comm, tracker, window);
+    launcher = new CallLauncher(bootstrap.size(), callMatch, comm, tracker, window);
     allocator = new DeviceAllocator(comm, tracker, window);
     pipeline = new StagingPipeline(device, comm, tracker, allocator);
   }
@@ -122,7 +126,7 @@ final class PluginCommunicator implements BackendCommunicator {
   public void checkReachable(Memory memory) {}
 
   private boolean isUsable(Memory memory) {
-    Allocation allocation = memory.allocation();
+    ReferenceCounted allocation = memory.owner();
     return memory.bytes() == 0
         || memory.isDevice()
         || (allocation != null && own.contains(allocation));
@@ -148,7 +152,7 @@ final class PluginCommunicator implements BackendCommunicator {
   public boolean defers(Call call) {
     return call.hasStream()
         && device.hasMemory()
-        && tracker.canFollow(call.stream())
+        && tracker.canTrack(call.stream())
         && !needsStaging(call);
   }
 
@@ -170,7 +174,7 @@ final class PluginCommunicator implements BackendCommunicator {
       queue(call, stream, false);
       comm.await(stream);
     } else if (everyoneStages && ChunkedStaging.canCut(call)) {
-      ChunkedStaging.run(call, pipeline, mesh.rank(), mesh.size(), comm.handle(), stream);
+      ChunkedStaging.run(call, pipeline, bootstrap.rank(), bootstrap.size(), comm.handle(), stream);
     } else {
       runWhole(call, stream);
     }
@@ -178,11 +182,11 @@ final class PluginCommunicator implements BackendCommunicator {
 
   private void queue(Call call, long stream, boolean deferred) {
     if (!device.hasMemory() && !call.copies().isEmpty()) {
-      comm.await(stream); // the host makes such a plugin's copies, at once
+      comm.await(stream); // for a plugin on host memory, Java makes the copies, and at once
     }
     call.copies().forEach(copy -> device.copy(copy.from(), copy.to(), stream));
     if (call.operation() == Operation.ALL_GATHER_VARYING && call.send().bytes() > 0) {
-      long at = Arrays.stream(call.counts(), 0, mesh.rank()).sum() * call.type().bytes();
+      long at = Arrays.stream(call.counts(), 0, bootstrap.rank()).sum() * call.type().bytes();
       if (!call.send().startsAt(call.recv(), at)) {
         device.copy(call.send(), call.recv().slice(at, call.send().bytes()), stream);
       }
@@ -191,7 +195,7 @@ final class PluginCommunicator implements BackendCommunicator {
   }
 
   private void runWhole(Call call, long stream) {
-    Memory space = standIns(WholeStaging.bytesFor(call, this::isUsable));
+    Memory space = stagingSpace(WholeStaging.bytesFor(call, this::isUsable));
     WholeStaging staging = new WholeStaging(call, this::isUsable, space);
     copy(call.copies(), stream);
     copy(staging.before(), stream);
@@ -201,32 +205,32 @@ final class PluginCommunicator implements BackendCommunicator {
   }
 
   /** The memory is kept for later calls, since to allocate or free waits for the whole device. */
-  private Memory standIns(long bytes) {
-    dropStandInsIf(size -> size < bytes);
-    if (standIns == null) {
-      standIns =
-          allocateUnset((Math.max(bytes, 1) + STAND_IN_STEP_BYTES - 1) & -STAND_IN_STEP_BYTES);
+  private Memory stagingSpace(long bytes) {
+    dropStagingsIf(size -> size < bytes);
+    if (stagingSpace == null) {
+      stagingSpace =
+          allocateUnset((Math.max(bytes, 1) + STAGING_STEP_BYTES - 1) & -STAGING_STEP_BYTES);
     }
-    return standIns.memory();
+    return stagingSpace.memory();
   }
 
-  private void dropStandInsIf(LongPredicate size) {
-    if (standIns != null && size.test(standIns.memory().bytes())) {
-      standIns.close();
-      standIns = null;
+  private void dropStagingsIf(LongPredicate size) {
+    if (stagingSpace != null && size.test(stagingSpace.memory().bytes())) {
+      stagingSpace.close();
+      stagingSpace = null;
     }
   }
 
   @Override
   public void adoptThread() {
     var unused = isBusy();
-    dropStandInsIf(size -> size > STAND_IN_STEP_BYTES);
+    dropStagingsIf(size -> size > STAGING_STEP_BYTES);
   }
 
   @Override
   public Allocation allocate(long bytes) {
     device.makeCurrent();
-    dropStandInsIf(size -> size > STAND_IN_STEP_BYTES);
+    dropStagingsIf(size -> size > STAGING_STEP_BYTES);
     Allocation allocation = allocateUnset(bytes);
     if (device.hasMemory()) {
       // The table has no fill, so zeros are copied in and then doubled on the device.

@@ -16,7 +16,7 @@ import org.xccl.spi.Transfer;
  * Moves host data through the device in chunks, with a fixed amount of pinned and device memory.
  * Java copies arrays to and from the pinned memory, so none is ever pinned itself.
  *
- * <p>A chunk has five stages, and in each tick five chunks are each in a different one:
+ * <p>A chunk has five stages, and at each step five chunks are each in a different stage:
  *
  * <pre>
  * fill            upload           work         download         drain
@@ -118,11 +118,11 @@ final class StagingPipeline {
     comm.await(stream);
     Chunk[] stage = new Chunk[STAGES];
     Arrays.fill(stage, new Chunk(0));
-    for (long tick = 0; tick < chunks + STAGES - 1; tick++) {
+    for (long step = 0; step < chunks + STAGES - 1; step++) {
       System.arraycopy(stage, 0, stage, 1, STAGES - 1);
-      stage[0] = new Chunk((int) (tick % STAGES));
-      if (tick < chunks) {
-        plan.accept(stage[0], tick);
+      stage[0] = new Chunk((int) (step % STAGES));
+      if (step < chunks) {
+        plan.accept(stage[0], step);
       }
       queue(stage[1].uploads, up);
       queue(stage[3].downloads, down);

@@ -12,8 +12,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.xccl.XcclException;
+import org.xccl.bootstrap.FailureDetector;
 import org.xccl.common.Uninterruptibles;
-import org.xccl.mesh.Lifeline;
 
 /** The work that has been left running on streams, and the streams and events that follow it. */
 final class StreamTracker {
@@ -37,11 +37,13 @@ final class StreamTracker {
   /** One of our streams that is in {@link #running}, which spares a loop of calls the look-ups. */
   private long lastOwnStream = NONE;
 
-  StreamTracker(Plugin plugin, Device device, BlockingCallThread worker, Lifeline lifeline) {
+  StreamTracker(
+      Plugin plugin, Device device, BlockingCallThread worker, FailureDetector failureDetector) {
     this.plugin = plugin;
     this.device = device;
     frees =
-        new DeferredFrees(device, worker, () -> running.isEmpty() && lifeline.failure() == null);
+        new DeferredFrees(
+            device, worker, () -> running.isEmpty() && failureDetector.failure() == null);
   }
 
   DeferredFrees frees() {
@@ -65,13 +67,13 @@ final class StreamTracker {
         });
   }
 
-  /** Whether work on this stream can be followed without blocking. */
-  boolean canFollow(long stream) {
+  /** Whether this class can tell, without blocking, when work on this stream has finished. */
+  boolean canTrack(long stream) {
     return plugin.has(TableFunction.QUERY_STREAM)
         && (device.hasEvents() || ownStreams.contains(stream));
   }
 
-  /** Notes that work has been queued on a stream that {@link #canFollow} allows. */
+  /** Notes that work has been queued on a stream that {@link #canTrack} allows. */
   void add(long stream) {
     if (stream == lastOwnStream) {
       return;
@@ -93,7 +95,9 @@ final class StreamTracker {
             TableFunction.CREATE_EVENT, TableFunction.RECORD_EVENT, TableFunction.STREAM_WAIT_EVENT)
         .forEach(plugin::require);
     long event = takeEvent();
-    spareEvents.add(event); // a wait keeps the state that the event had, so it can be used again
+    spareEvents.add(
+        event); // a stream's wait uses the event as it was recorded, so the event can be reused at
+    // once
     device.call(TableFunction.RECORD_EVENT, first, event);
     device.call(TableFunction.STREAM_WAIT_EVENT, then, event);
   }

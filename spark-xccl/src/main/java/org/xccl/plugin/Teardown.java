@@ -6,10 +6,10 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
+import org.xccl.bootstrap.Bootstrap;
+import org.xccl.bootstrap.FailureDetector;
 import org.xccl.common.DaemonThreads;
 import org.xccl.common.Uninterruptibles;
-import org.xccl.mesh.Lifeline;
-import org.xccl.mesh.Mesh;
 
 /**
  * Ends a plugin's communicator, by abort or by destroy. Either may hang, so both run on threads
@@ -32,7 +32,7 @@ final class Teardown {
 
   private final Plugin plugin;
   private final Device device;
-  private final Mesh mesh;
+  private final Bootstrap bootstrap;
   private final BlockingCallThread worker;
   private final Watchdog watchdog;
   private final CommHandle handle;
@@ -47,13 +47,13 @@ final class Teardown {
   Teardown(
       Plugin plugin,
       Device device,
-      Mesh mesh,
+      Bootstrap bootstrap,
       BlockingCallThread worker,
       Watchdog watchdog,
       CommHandle handle) {
     this.plugin = plugin;
     this.device = device;
-    this.mesh = mesh;
+    this.bootstrap = bootstrap;
     this.worker = worker;
     this.watchdog = watchdog;
     this.handle = handle;
@@ -143,8 +143,8 @@ final class Teardown {
             });
     worker.shutDown();
     if (aborting == null) {
-      // That rank may be the next that this thread closes.
-      if (!mesh.lifeline().hasOpenRankInProcess()) {
+      // Another open rank is in this process, and this very thread may be the one to close it next.
+      if (!bootstrap.failureDetector().hasOpenRankInProcess()) {
         Uninterruptibles.until(done::isDone, DESTROY_TIME);
       }
       return;
@@ -178,12 +178,12 @@ final class Teardown {
    * A destroy may wait for the other ranks, and an abort may lose data that they have yet to
    * receive. So it destroys once all are closing, and aborts if one fails or the timeout passes.
    *
-   * @return waits for that, and tells whether to destroy
+   * @return a function that waits for either outcome, and returns true to destroy
    */
   private BooleanSupplier leave() {
-    Lifeline lifeline = mesh.lifeline();
-    Duration timeout = mesh.watch().timeout();
-    lifeline.leaveAndListen();
-    return () -> lifeline.awaitOthersLeaving(timeout);
+    FailureDetector failureDetector = bootstrap.failureDetector();
+    Duration timeout = bootstrap.deadline().timeout();
+    failureDetector.leaveAndListen();
+    return () -> failureDetector.awaitOthersLeaving(timeout);
   }
 }

@@ -5,8 +5,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 import org.xccl.XcclException;
+import org.xccl.bootstrap.Deadline;
 import org.xccl.common.DaemonThreads;
-import org.xccl.mesh.Watch;
 
 /**
  * Keeps a rank's deadline while its thread is inside an entry. An entry that only queues work can
@@ -22,10 +22,13 @@ final class Watchdog {
   private static final int OUTSIDE = 0;
   private static final int INSIDE = 1;
 
-  /** Inside, and kept from leaving, since the watchdog's thread is using the rank's state. */
+  /**
+   * The caller is inside an entry and may not return yet, since the watchdog's thread is using the
+   * rank's state.
+   */
   private static final int CHECKING = 2;
 
-  private final Watch watch;
+  private final Deadline deadline;
   private final AtomicInteger state = new AtomicInteger();
 
   // Written before the state becomes INSIDE, and read only while it is CHECKING.
@@ -35,8 +38,8 @@ final class Watchdog {
   private volatile boolean abandoned;
   private volatile boolean stopped;
 
-  Watchdog(Watch watch) {
-    this.watch = watch;
+  Watchdog(Deadline deadline) {
+    this.deadline = deadline;
   }
 
   /** {@code abort} must not block. */
@@ -54,7 +57,7 @@ final class Watchdog {
     state.set(INSIDE);
     try {
       if (abandoned) {
-        watch.check();
+        deadline.check();
       }
       return work.getAsInt();
     } finally {
@@ -89,7 +92,7 @@ final class Watchdog {
             since = System.nanoTime();
           } else if (caller != null) {
             pause = CHECK_PERIOD_NANOS;
-            watch.checkFor(caller, since);
+            deadline.checkFor(caller, since);
           }
         } catch (XcclException failure) {
           abort.run();

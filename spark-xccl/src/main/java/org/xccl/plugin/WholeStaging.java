@@ -9,8 +9,8 @@ import org.xccl.spi.Call;
 import org.xccl.spi.Transfer;
 
 /**
- * Gives each host buffer of a call a stand-in on the device, for calls that cannot be cut into
- * chunks because a peer passes device memory and makes the call whole.
+ * Gives each host buffer of a call a staging buffer on the device, for calls that cannot be cut
+ * into chunks because a peer passes device memory and makes the call whole.
  */
 final class WholeStaging {
   private static final int ALIGNMENT = 256;
@@ -32,12 +32,12 @@ final class WholeStaging {
             .reducing(call.op())
             .rootedAt(call.root())
             .withCounts(call.counts());
-    Memory send = standIn(call.send(), true, false);
-    staged.on(send, standIn(call.recv(), false, false), call.count());
+    Memory send = staged(call.send(), true, false);
+    staged.on(send, staged(call.recv(), false, false), call.count());
     List<Transfer> transfers = new ArrayList<>();
     for (Transfer transfer : call.transfers()) {
       Memory memory =
-          standIn(transfer.memory(), transfer.sends(), transfer.sends() && call.swapsInPlace());
+          staged(transfer.memory(), transfer.sends(), transfer.sends() && call.swapsInPlace());
       transfers.add(new Transfer(transfer.sends(), transfer.peer(), memory, transfer.type()));
     }
     staged.transferring(transfers, List.of(), false);
@@ -60,18 +60,18 @@ final class WholeStaging {
     return (memory.bytes() + ALIGNMENT - 1) & -ALIGNMENT;
   }
 
-  private Memory standIn(Memory memory, boolean read, boolean overwritten) {
+  private Memory staged(Memory memory, boolean read, boolean overwritten) {
     if (usable.test(memory) && !overwritten) {
       return memory;
     }
-    Memory standIn = space.slice(used, memory.bytes());
+    Memory staged = space.slice(used, memory.bytes());
     used += padded(memory);
     if (read) {
-      before.add(new Transfer.Local(memory, standIn));
+      before.add(new Transfer.Local(memory, staged));
     } else {
-      after.add(new Transfer.Local(standIn, memory));
+      after.add(new Transfer.Local(staged, memory));
     }
-    return standIn;
+    return staged;
   }
 
   List<Transfer.Local> before() {

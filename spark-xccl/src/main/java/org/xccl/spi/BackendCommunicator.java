@@ -9,7 +9,7 @@ import org.xccl.memory.Memory;
  * One rank's part of a backend, which only moves and reduces data. Arguments have been checked, and
  * one thread calls at a time unless a method says otherwise.
  *
- * <p>{@link #run} starts before the ranks are known to agree on the call. An engine that cannot
+ * <p>{@link #run} starts before the ranks are known to agree on the call. A backend that cannot
  * safely run with a peer in another call must {@link CallMatch#await} first.
  */
 public interface BackendCommunicator {
@@ -23,7 +23,10 @@ public interface BackendCommunicator {
   /** Throws {@link IllegalArgumentException} for memory that this backend cannot use. */
   void checkReachable(Memory memory);
 
-  /** Whether this rank's buffers suit a way of running the call that needs all ranks to take it. */
+  /**
+   * Whether this rank's buffers suit a faster way of running the call, which can be used only if
+   * every rank's do. {@link CallMatch#await} says whether they all do.
+   */
   boolean supportsFastPath(Call call);
 
   /** Whether {@link #run} will take a call's sends and receives from {@link CallMatch#nextStep}. */
@@ -46,7 +49,7 @@ public interface BackendCommunicator {
     return 0;
   }
 
-  /** May come from any thread, and after {@link #close}. */
+  /** May be called from any thread, and after {@link #close}. */
   default void destroyStream(long stream) {}
 
   default void synchronize(long stream) {}
@@ -65,7 +68,7 @@ public interface BackendCommunicator {
   /** Waits for every deferred call. */
   default void drain() {}
 
-  /** Stops all work after a failure, without blocking. It comes at most once, before close. */
+  /** Stops all work after a failure, without blocking. It is called at most once, before close. */
   default void abort() {}
 
   void close();

@@ -2,7 +2,7 @@ package org.xccl.spi;
 
 import java.util.Optional;
 import org.xccl.CommunicatorOptions;
-import org.xccl.mesh.Mesh;
+import org.xccl.bootstrap.Bootstrap;
 
 /** A backend before any communicator exists. It is thread-safe. */
 public interface BackendProvider {
@@ -12,11 +12,14 @@ public interface BackendProvider {
   /** Throws if this process cannot run a rank, before it waits for the others. */
   void checkUsable();
 
-  /** Versions and devices, for people. It comes after {@link #checkUsable}. */
+  /** Versions and devices, for people to read. It is called only after {@link #checkUsable}. */
   default Optional<String> details() {
     return Optional.empty();
   }
 
-  /** Joins, on every rank at once. Every wait goes through the mesh's watch. */
-  BackendCommunicator join(Mesh mesh, CommunicatorOptions options, CallMatch callMatch);
+  /**
+   * Joins, on every rank at once. Every wait must use the bootstrap's idle strategy or deadline.
+   */
+  BackendCommunicator join(
+      Bootstrap bootstrap, Topology topology, CommunicatorOptions options, CallMatch callMatch);
 }

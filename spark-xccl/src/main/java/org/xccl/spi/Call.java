@@ -9,7 +9,7 @@ import org.xccl.memory.Memory;
 
 /**
  * One call with all its arguments. A communicator fills the same instance again for each, so that a
- * call allocates nothing; an engine must not keep it.
+ * call allocates nothing; a backend must not keep it.
  *
  * <p>A buffer that this rank does not use is {@link Memory#NONE}: a broadcast has only {@code send}
  * on the root and only {@code recv} elsewhere, and a reduce has {@code recv} on the root alone.

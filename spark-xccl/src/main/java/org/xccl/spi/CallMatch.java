@@ -6,8 +6,8 @@ import java.util.function.Predicate;
 /** Lets a backend wait until the ranks are known to be making the same call. */
 public interface CallMatch {
   /**
-   * Waits for that, and returns whether every rank's {@link BackendCommunicator#supportsFastPath}
-   * was true.
+   * Waits until the calls are known to match, and returns whether every rank's {@link
+   * BackendCommunicator#supportsFastPath} was true.
    */
   boolean await();
 

@@ -5,8 +5,8 @@ import java.util.List;
 /** The ranks that run one algorithm together, in ring order. */
 public final class RankGroup {
   /**
-   * The slowest way by which two of a team are meant to reach each other. It stays {@code
-   * SHARED_MEMORY} where they had to fall back to TCP, so that the same algorithms run.
+   * The slowest kind of link between two ranks of a group. It stays {@code SHARED_MEMORY} where
+   * they had to fall back to TCP, so that the same algorithms run.
    */
   public enum Reach {
     SHARED_MEMORY,
@@ -64,7 +64,8 @@ public final class RankGroup {
   }
 
   /**
-   * From this size a ring beats halving, which sends more unless the team's size is a power of 2.
+   * From this size a ring all-reduce beats halving and doubling, which sends more bytes unless the
+   * group's size is a power of 2.
    */
   public long ringBytes() {
     return (Integer.bitCount(size()) == 1 ? 8 : 2) * smallBytes() * size();

@@ -1,6 +1,6 @@
 /**
- * What a backend implements. Not a stable API. It imports {@code memory}, {@code mesh}, and the
- * core's value types and errors.
+ * What a backend implements, and the topology and rank groups that it works with. It imports {@code
+ * bootstrap} and {@code memory}. Not a stable API.
  */
 @NullMarked
 package org.xccl.spi;

@@ -40,7 +40,7 @@ final class ArgumentChecks {
         false,
         comm -> {
           List<Runnable> calls = badCalls.apply(comm);
-          // First on one rank alone, where a call that had sent anything would be out of step.
+          // First on one rank alone: if the bad call sent anything, that rank would be out of step.
           for (int callers : new int[] {1, comm.size()}) {
             for (int i = 0; comm.rank() < callers && i < calls.size(); i++) {
               String which = "bad call " + (i + 1);

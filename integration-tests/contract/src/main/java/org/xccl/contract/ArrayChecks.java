@@ -28,8 +28,8 @@ final class ArrayChecks {
     for (ElementType type : List.of(ElementType.FLOAT64, ElementType.FLOAT32, ElementType.INT64)) {
       for (ReduceOp op : Sweep.opsOf(type)) {
         for (int count : new int[] {0, random.nextInt(1, 5000)}) {
-          Shape shape =
-              new Shape(
+          TrialSpec spec =
+              new TrialSpec(
                   random.nextLong(),
                   type,
                   op,
@@ -38,7 +38,7 @@ final class ArrayChecks {
                   BufferKind.ARRAY,
                   true,
                   false);
-          Trial.run(comm, shape, ArrayChecks::arrayForm);
+          Trial.run(comm, spec, ArrayChecks::arrayForm);
         }
       }
     }
@@ -47,7 +47,7 @@ final class ArrayChecks {
   private static void arrayForm(Trial trial) {
     Communicator comm = trial.comm();
     ByteBuffer bytes = Lanes.wrap(trial.inputs().of(comm.rank(), 0, trial.count()));
-    switch (trial.shape().type()) {
+    switch (trial.spec().type()) {
       case FLOAT64 -> {
         double[] values = new double[trial.count()];
         bytes.asDoubleBuffer().get(values);
@@ -67,7 +67,7 @@ final class ArrayChecks {
         bytes.asLongBuffer().put(values);
       }
     }
-    trial.expectReduction(XcclBuffer.of(bytes, trial.shape().type()), 0);
+    trial.expectReduction(XcclBuffer.of(bytes, trial.spec().type()), 0);
   }
 
   private static void everyArrayType(Communicator comm) {
@@ -122,9 +122,9 @@ final class ArrayChecks {
     for (int count : new int[] {0, 100, 100, 100_000, 100_000}) {
       try (XcclBuffer buffer = comm.allocate(ElementType.INT8, count)) {
         byte[] bytes = new byte[count];
-        Expect.sameBytes(Operand.read(buffer), bytes, "new memory");
+        Expect.sameBytes(GuardedBuffer.read(buffer), bytes, "new memory");
         Arrays.fill(bytes, (byte) 1);
-        Operand.write(buffer, bytes);
+        GuardedBuffer.write(buffer, bytes);
       }
     }
   }

@@ -15,7 +15,7 @@ public final class ContractSuite {
             OrderingChecks.all(),
             GroupingChecks.all(seed),
             ArgumentChecks.all(),
-            EndingChecks.all(seed))
+            FailureChecks.all(seed))
         .flatMap(List::stream)
         .map(check -> new Check(check.name(), check.endsCommunicator(), located(check, seed)))
         .toList();

@@ -21,24 +21,25 @@ final class Expect {
     that(at < 0, what + " differs from byte " + at + " of " + expected.length);
   }
 
-  /** The action must throw {@code type}, with each of {@code words} in its message. */
-  static void thrown(Class<? extends RuntimeException> type, Runnable action, String... words) {
+  /** The action must throw {@code type}, with each of {@code fragments} in its message. */
+  static void thrown(Class<? extends RuntimeException> type, Runnable action, String... fragments) {
     try {
       action.run();
     } catch (RuntimeException e) {
       if (!type.isInstance(e)) {
         throw new AssertionError("expected " + type.getSimpleName() + ", not " + e, e);
       }
-      mentions(e, words);
+      mentions(e, fragments);
       return;
     }
     throw new AssertionError("expected " + type.getSimpleName() + ", but the call returned");
   }
 
-  static void mentions(RuntimeException error, String... words) {
-    for (String word : words) {
+  static void mentions(RuntimeException error, String... fragments) {
+    for (String fragment : fragments) {
       that(
-          String.valueOf(error.getMessage()).contains(word), "\"" + word + "\" is not in " + error);
+          String.valueOf(error.getMessage()).contains(fragment),
+          "\"" + fragment + "\" is not in " + error);
     }
   }
 

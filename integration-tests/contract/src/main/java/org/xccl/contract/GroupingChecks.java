@@ -29,7 +29,9 @@ final class GroupingChecks {
     return List.of(
         new Check("group: first transfers, answered by single calls", true, GroupingChecks::swap),
         new Check(
-            "group: first transfers, whose peers wait for each other", true, GroupingChecks::relay),
+            "group: first transfers, whose peers wait for each other",
+            true,
+            GroupingChecks::forward),
         new Check("group: first transfers, in random groups", true, comm -> random(comm, seed, 2)),
         new Check("group: a reply that waits for a second message", false, GroupingChecks::reply),
         new Check("group: several messages to each neighbour", false, GroupingChecks::ring),
@@ -40,7 +42,7 @@ final class GroupingChecks {
     rankZeroGroups(comm, List.of(new Message(0, 1, 5), new Message(1, 0, 5)));
   }
 
-  private static void relay(Communicator comm) {
+  private static void forward(Communicator comm) {
     rankZeroGroups(comm, List.of(new Message(0, 2, 5), new Message(2, 1, 5), new Message(0, 1, 5)));
   }
 

@@ -18,10 +18,10 @@ final class Reference {
   private final Values values;
   private final Inputs inputs;
 
-  Reference(Shape shape, Inputs inputs) {
-    this.type = shape.type();
-    this.op = requireNonNull(shape.op());
-    this.values = shape.values();
+  Reference(TrialSpec spec, Inputs inputs) {
+    this.type = spec.type();
+    this.op = requireNonNull(spec.op());
+    this.values = spec.values();
     this.inputs = inputs;
   }
 

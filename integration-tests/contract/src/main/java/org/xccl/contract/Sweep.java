@@ -14,9 +14,10 @@ final class Sweep {
   private static final int MIB = 1 << 20;
 
   /**
-   * Sizes at which the CPU backend changes course: a message within its stamp's cache line, a small
-   * one in shared memory, a kernel's tile, lent memory, a small one on TCP, a step in shared
-   * memory, a bucket or TCP's staging, a step on TCP, and a level of a mixed layout.
+   * Sizes near which the CPU backend changes its behaviour: the limits for a message in one cache
+   * line, a small message in shared memory, a kernel's tile, a copied send, a small message on TCP,
+   * a pipeline step, a fusion bucket, TCP's staging buffer, and a slice of the hierarchical
+   * all-reduce.
    */
   private static final List<Integer> THRESHOLDS =
       List.of(56, 2 * KIB, 4 * KIB, 16 * KIB, 32 * KIB, 128 * KIB, 256 * KIB, MIB, 4 * MIB);
@@ -29,18 +30,18 @@ final class Sweep {
   private static final int STAGED_BYTES = 20 * MIB + 1000;
 
   private final Communicator comm;
-  private final Exercise exercise;
+  private final CallKind callKind;
   private final SplittableRandom random;
 
-  Sweep(Communicator comm, Exercise exercise, long seed) {
+  Sweep(Communicator comm, CallKind callKind, long seed) {
     this.comm = comm;
-    this.exercise = exercise;
+    this.callKind = callKind;
     this.random = new SplittableRandom(seed);
   }
 
   void typesAndOps() {
     for (ElementType type : ElementType.values()) {
-      if (exercise.reduces()) {
+      if (callKind.reduces()) {
         opsOf(type).forEach(op -> run(type, op, smallCount(), Values.EXACT));
       } else {
         run(type, null, smallCount(), Values.EXACT);
@@ -75,7 +76,7 @@ final class Sweep {
       near(bytes, -1);
       near(bytes, 1);
     }
-    if (exercise == Exercise.ALL_GATHER || exercise == Exercise.REDUCE_SCATTER) {
+    if (callKind == CallKind.ALL_GATHER || callKind == CallKind.REDUCE_SCATTER) {
       near(Math.min(comm.size(), 4) * MIB, 1); // on a few ranks, each share is past a TCP step
     }
   }
@@ -86,16 +87,18 @@ final class Sweep {
     run(type, anyOp(type), Math.max(0, countFor(bytes, type) + elementsPast), values);
   }
 
-  /** Each share is large enough to be read where it lies, and to fill a ring's slot. */
+  /**
+   * Each share is large enough for a zero-copy send, and to fill a slot of a shared-memory queue.
+   */
   void bufferKinds() {
     int count = 40 * KIB / Float.BYTES + 1;
-    ReduceOp op = exercise.reduces() ? ReduceOp.SUM : null;
+    ReduceOp op = callKind.reduces() ? ReduceOp.SUM : null;
     for (BufferKind kind : BufferKind.values()) {
       // Only memory from allocate can make a call on a stream return before it is complete.
       boolean onStream = kind == BufferKind.ALLOCATED;
       for (boolean inPlace : new boolean[] {false, true}) {
         run(
-            new Shape(
+            new TrialSpec(
                 random.nextLong(),
                 ElementType.FLOAT32,
                 op,
@@ -105,7 +108,7 @@ final class Sweep {
                 inPlace,
                 false));
         run(
-            new Shape(
+            new TrialSpec(
                 random.nextLong(),
                 ElementType.FLOAT32,
                 op,
@@ -120,9 +123,9 @@ final class Sweep {
 
   void staged() {
     int count = countFor(STAGED_BYTES, ElementType.FLOAT32);
-    ReduceOp op = exercise.reduces() ? ReduceOp.SUM : null;
+    ReduceOp op = callKind.reduces() ? ReduceOp.SUM : null;
     run(
-        new Shape(
+        new TrialSpec(
             random.nextLong(),
             ElementType.FLOAT32,
             op,
@@ -141,7 +144,7 @@ final class Sweep {
           default -> null;
         };
     run(
-        new Shape(
+        new TrialSpec(
             random.nextLong(),
             type,
             op,
@@ -152,12 +155,12 @@ final class Sweep {
             random.nextBoolean()));
   }
 
-  private void run(Shape shape) {
-    Trial.run(comm, shape, exercise::run);
+  private void run(TrialSpec spec) {
+    Trial.run(comm, spec, callKind::run);
   }
 
   private int countFor(int bytes, ElementType type) {
-    return bytes / type.bytes() / (exercise.hasShares() ? comm.size() : 1);
+    return bytes / type.bytes() / (callKind.hasShares() ? comm.size() : 1);
   }
 
   /** From 16 to 8,191, with each power of two as likely as the next. */
@@ -172,7 +175,7 @@ final class Sweep {
   }
 
   private @Nullable ReduceOp anyOp(ElementType type) {
-    return exercise.reduces() ? pick(opsOf(type)) : null;
+    return callKind.reduces() ? pick(opsOf(type)) : null;
   }
 
   private <T> T pick(List<T> choices) {

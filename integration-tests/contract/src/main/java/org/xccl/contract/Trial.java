@@ -14,7 +14,9 @@ import org.xccl.XcclBuffer;
 import org.xccl.XcclStream;
 import org.xccl.XcclUnsupportedException;
 
-/** One rank's run of one {@link Shape}. It makes the buffers, and checks and frees them after. */
+/**
+ * One rank's run of one {@link TrialSpec}. It makes the buffers, and checks and frees them after.
+ */
 final class Trial {
   /** The two buffers of a call. */
   record Buffers(XcclBuffer send, XcclBuffer recv) {}
@@ -22,60 +24,60 @@ final class Trial {
   private static final byte UNWRITTEN = 0x33;
 
   private final Communicator comm;
-  private final Shape shape;
+  private final TrialSpec spec;
   private final Inputs inputs;
   private final SplittableRandom agreed;
   private final SplittableRandom own;
   private final boolean inPlace;
-  private final List<Operand> operands = new ArrayList<>();
+  private final List<GuardedBuffer> guardedBuffers = new ArrayList<>();
   private @Nullable XcclStream stream;
 
-  private Trial(Communicator comm, Shape shape) {
+  private Trial(Communicator comm, TrialSpec spec) {
     this.comm = comm;
-    this.shape = shape;
-    inputs = new Inputs(shape, comm.size());
-    agreed = new SplittableRandom(shape.seed() - 1);
-    own = new SplittableRandom(shape.seed() + 1 + comm.rank());
-    inPlace = shape.kind() == null ? own.nextBoolean() : shape.inPlace();
+    this.spec = spec;
+    inputs = new Inputs(spec, comm.size());
+    agreed = new SplittableRandom(spec.seed() - 1);
+    own = new SplittableRandom(spec.seed() + 1 + comm.rank());
+    inPlace = spec.kind() == null ? own.nextBoolean() : spec.inPlace();
   }
 
-  static void run(Communicator comm, Shape shape, Consumer<Trial> exercise) {
-    Trial trial = new Trial(comm, shape);
-    Expect.within(trial::toString, () -> trial.perform(exercise));
+  static void run(Communicator comm, TrialSpec spec, Consumer<Trial> body) {
+    Trial trial = new Trial(comm, spec);
+    Expect.within(trial::toString, () -> trial.perform(body));
   }
 
   /** After a failure, the buffers and the stream go with the communicator. */
-  private void perform(Consumer<Trial> exercise) {
+  private void perform(Consumer<Trial> body) {
     try {
-      exercise.accept(this);
+      body.accept(this);
     } catch (XcclUnsupportedException refusal) {
-      if (shape.op() == null || isOnCpu()) {
+      if (spec.op() == null || isOnCpu()) {
         throw refusal;
       }
-      Expect.mentions(refusal, shape.type().name());
+      Expect.mentions(refusal, spec.type().name());
       Expect.usable(comm);
     }
     if (stream != null) {
       stream.close();
     }
-    operands.forEach(Operand::verifyUntouched);
-    operands.forEach(Operand::close);
+    guardedBuffers.forEach(GuardedBuffer::verifyUntouched);
+    guardedBuffers.forEach(GuardedBuffer::close);
   }
 
   Communicator comm() {
     return comm;
   }
 
-  Shape shape() {
-    return shape;
+  TrialSpec spec() {
+    return spec;
   }
 
   int count() {
-    return shape.count();
+    return spec.count();
   }
 
   ReduceOp op() {
-    return requireNonNull(shape.op());
+    return requireNonNull(spec.op());
   }
 
   Inputs inputs() {
@@ -114,7 +116,7 @@ final class Trial {
   }
 
   XcclBuffer target(long count) {
-    byte[] bytes = new byte[Math.toIntExact(count * shape.type().bytes())];
+    byte[] bytes = new byte[Math.toIntExact(count * spec.type().bytes())];
     Arrays.fill(bytes, UNWRITTEN);
     return place(bytes, true);
   }
@@ -130,21 +132,21 @@ final class Trial {
     }
     XcclBuffer recv = target(recvCount);
     XcclBuffer send = recv.slice(offset, sendCount);
-    Operand.write(send, inputs.of(comm.rank(), 0, sendCount));
+    GuardedBuffer.write(send, inputs.of(comm.rank(), 0, sendCount));
     return new Buffers(send, recv);
   }
 
   private XcclBuffer place(byte[] contents, boolean written) {
     BufferKind[] kinds = BufferKind.values();
-    BufferKind kind = shape.kind() != null ? shape.kind() : kinds[own.nextInt(kinds.length)];
-    Operand operand = new Operand(comm, shape.type(), kind, own, contents, written);
-    operands.add(operand);
-    return operand.buffer();
+    BufferKind kind = spec.kind() != null ? spec.kind() : kinds[own.nextInt(kinds.length)];
+    GuardedBuffer guarded = new GuardedBuffer(comm, spec.type(), kind, own, contents, written);
+    guardedBuffers.add(guarded);
+    return guarded.buffer();
   }
 
   /** Makes a call in whichever of its two forms the shape asks for. */
   void call(Runnable plain, Consumer<XcclStream> streamed) {
-    if (!shape.onStream()) {
+    if (!spec.onStream()) {
       plain.run();
       return;
     }
@@ -159,7 +161,7 @@ final class Trial {
     if (stream != null) {
       stream.synchronize();
     }
-    return Operand.read(buffer);
+    return GuardedBuffer.read(buffer);
   }
 
   /** The buffer must hold {@code rank}'s input from element {@code first}. */
@@ -170,18 +172,18 @@ final class Trial {
 
   /** The buffer must hold the reduction of all inputs from element {@code first}. */
   void expectReduction(XcclBuffer buffer, long first) {
-    new Reference(shape, inputs).verify(read(buffer), first);
+    new Reference(spec, inputs).verify(read(buffer), first);
   }
 
   @Override
   public String toString() {
     return "%d x %s%s, %s, %s, %s"
         .formatted(
-            shape.count(),
-            shape.type(),
-            shape.op() == null ? "" : ", " + shape.op() + " of " + shape.values() + " values",
+            spec.count(),
+            spec.type(),
+            spec.op() == null ? "" : ", " + spec.op() + " of " + spec.values() + " values",
             inPlace ? "in place if it can be" : "out of place",
             stream == null ? "no stream" : "on a stream",
-            operands);
+            guardedBuffers);
   }
 }

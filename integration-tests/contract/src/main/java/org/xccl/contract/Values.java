@@ -19,13 +19,13 @@ enum Values {
    *
    * @param place where the rank stands for this lane, from 0; each lane has another order
    */
-  long draw(SplittableRandom random, Shape shape, int place, int ranks) {
-    FloatFormat format = FloatFormat.of(shape.type());
-    boolean product = shape.op() == ReduceOp.PRODUCT;
-    if (shape.type() == ElementType.BOOL) {
-      return (random.nextInt(ranks + 1) == 0) == (shape.op() == ReduceOp.MAX) ? 1 : 0;
+  long draw(SplittableRandom random, TrialSpec spec, int place, int ranks) {
+    FloatFormat format = FloatFormat.of(spec.type());
+    boolean product = spec.op() == ReduceOp.PRODUCT;
+    if (spec.type() == ElementType.BOOL) {
+      return (random.nextInt(ranks + 1) == 0) == (spec.op() == ReduceOp.MAX) ? 1 : 0;
     }
-    if (format == null || shape.op() == null) {
+    if (format == null || spec.op() == null) {
       // A few even factors would make most narrow products zero.
       return random.nextLong() | (product && place > 0 ? 1 : 0);
     }

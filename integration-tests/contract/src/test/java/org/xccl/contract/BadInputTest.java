@@ -24,7 +24,10 @@ import org.xccl.XcclBuffer;
 import org.xccl.XcclException;
 import org.xccl.XcclStream;
 
-/** Bad input that does not depend on the backend. The contract has that of each call. */
+/**
+ * Bad input that does not depend on the backend. {@link ArgumentChecks} covers each call's
+ * arguments.
+ */
 class BadInputTest {
   @Test
   void everyDamagedOrCutIdIsRefused() {
@@ -69,7 +72,8 @@ class BadInputTest {
     assertRefused("must be positive", () -> LOOPBACK.withStartTimeout(Duration.ofSeconds(-1)));
     assertRefused("not a range", () -> LOOPBACK.withPorts(2000, 1999));
     assertRefused("not a range", () -> LOOPBACK.withPorts(1, 65_536));
-    assertRefused("cannot dial", () -> LOOPBACK.withAddress(new InetSocketAddress(0).getAddress()));
+    assertRefused(
+        "cannot connect to", () -> LOOPBACK.withAddress(new InetSocketAddress(0).getAddress()));
     assertRefused("negative", () -> LOOPBACK.withDevice(-1));
   }
 
@@ -181,7 +185,7 @@ class BadInputTest {
             });
   }
 
-  private static void assertRefused(String words, Runnable action) {
-    assertThatIllegalArgumentException().isThrownBy(action::run).withMessageContaining(words);
+  private static void assertRefused(String fragments, Runnable action) {
+    assertThatIllegalArgumentException().isThrownBy(action::run).withMessageContaining(fragments);
   }
 }

@@ -56,7 +56,7 @@ final class ChildJvm implements AutoCloseable {
   }
 
   String answer() {
-    return Patience.meanwhile(
+    return Await.inBackground(
             () -> {
               try {
                 return output.readLine();
@@ -72,7 +72,7 @@ final class ChildJvm implements AutoCloseable {
     return answer();
   }
 
-  /** An id whose hub lives in the child. */
+  /** An id whose bootstrap server runs in the child. */
   UniqueId uniqueId() {
     return UniqueId.fromBytes(Base64.getDecoder().decode(ask("id")));
   }
@@ -90,8 +90,8 @@ final class ChildJvm implements AutoCloseable {
     tell("lease %d %s %d".formatted(ranks, Base64.getEncoder().encodeToString(id.toBytes()), rank));
   }
 
-  Holdings holdings() {
-    return new Holdings(process.pid());
+  ProcessResources resources() {
+    return new ProcessResources(process.pid());
   }
 
   void signal(String name) throws IOException {

@@ -34,37 +34,37 @@ final class ChildProgram {
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line = input.readLine(); line != null; line = input.readLine()) {
       try {
-        System.out.println(program.obey(line.split(" ", -1)));
+        System.out.println(program.execute(line.split(" ", -1)));
       } catch (RuntimeException | Error e) {
         System.out.println(e);
       }
     }
   }
 
-  private String obey(String[] words) {
-    return switch (words[0]) {
+  private String execute(String[] arguments) {
+    return switch (arguments[0]) {
       case "id" -> Base64.getEncoder().encodeToString(CPU.uniqueId(LOOPBACK).toBytes());
       case "join" -> {
         comm =
             CPU.initRank(
-                Integer.parseInt(words[1]),
-                UniqueId.fromBytes(Base64.getDecoder().decode(words[2])),
-                Integer.parseInt(words[3]),
-                LOOPBACK.withLabel("child").withSharedMemory(Boolean.parseBoolean(words[4])));
+                Integer.parseInt(arguments[1]),
+                UniqueId.fromBytes(Base64.getDecoder().decode(arguments[2])),
+                Integer.parseInt(arguments[3]),
+                LOOPBACK.withLabel("child").withSharedMemory(Boolean.parseBoolean(arguments[4])));
         yield comm.transport();
       }
       case "lease" -> {
         comm =
             CPU.initReusable(
-                    Integer.parseInt(words[1]),
-                    UniqueId.fromBytes(Base64.getDecoder().decode(words[2])),
-                    Integer.parseInt(words[3]),
+                    Integer.parseInt(arguments[1]),
+                    UniqueId.fromBytes(Base64.getDecoder().decode(arguments[2])),
+                    Integer.parseInt(arguments[3]),
                     LOOPBACK.withLabel("child"))
                 .lend(LOOPBACK);
         yield comm.transport();
       }
       case "sum" -> {
-        for (long left = Long.parseLong(words[1]); left > 0; left--) {
+        for (long left = Long.parseLong(arguments[1]); left > 0; left--) {
           Sums.verify(comm);
         }
         yield "right";
@@ -73,11 +73,11 @@ final class ChildProgram {
         comm.close();
         yield "closed";
       }
-      case "pair" -> sumOnTwoThreads(Integer.parseInt(words[1]));
-      case "ranks" -> sumOnThreads(Integer.parseInt(words[1]), Integer.parseInt(words[2]));
-      case "bits" -> digestReductions(words[1]);
+      case "pair" -> sumOnTwoThreads(Integer.parseInt(arguments[1]));
+      case "ranks" -> sumOnThreads(Integer.parseInt(arguments[1]), Integer.parseInt(arguments[2]));
+      case "bits" -> digestReductions(arguments[1]);
       case "pages" -> countSharedPages();
-      default -> throw new IllegalArgumentException(words[0]);
+      default -> throw new IllegalArgumentException(arguments[0]);
     };
   }
 

@@ -25,21 +25,21 @@ class ClosingBarrierTest {
   void aRankMayWorkForLongerThanTheTimeoutAfterTheOthersHaveFinished() {
     List<ReusableCommunicator> ranks = lend(CPU.uniqueId(LOOPBACK), 3, 3, LOOPBACK);
     var early = ranks.stream().skip(1).map(ClosingBarrierTest::finish).toList();
-    Patience.pause(Duration.ofSeconds(6)); // past the shortest limit on silence, and a roll call
+    Await.pause(Duration.ofSeconds(6)); // past the shortest timeout and its diagnosis
     assertThat(finish(ranks.get(0)).join()).isNull();
     assertThat(early).allSatisfy(thrown -> assertThat(thrown.join()).isNull());
   }
 
   @Test
   void aSilentLinkBetweenFinishedRanksEndsIt() throws IOException {
-    try (Relay relay = new Relay()) {
-      CommunicatorOptions options = relay.route(LOOPBACK);
+    try (TcpProxy proxy = new TcpProxy()) {
+      CommunicatorOptions options = proxy.route(LOOPBACK);
       UniqueId id = CPU.uniqueId(options);
-      relay.coverNewPorts();
+      proxy.forwardNewPorts();
       List<ReusableCommunicator> ranks = join(id, 2, 2, options);
-      List<Integer> links = relay.coverNewPorts();
+      List<Integer> links = proxy.forwardNewPorts();
       lend(ranks);
-      relay.cut(links);
+      proxy.cut(links);
       for (var thrown : ranks.stream().map(ClosingBarrierTest::finish).toList()) {
         assertThat(thrown.join())
             .isInstanceOf(XcclTimeoutException.class)
@@ -57,7 +57,7 @@ class ClosingBarrierTest {
       List<ReusableCommunicator> ranks = lend(id, 3, 2, LOOPBACK);
       assertThat(child.answer()).isEqualTo("shared memory");
       var waits = ranks.stream().map(ClosingBarrierTest::finish).toList();
-      Patience.pause(Duration.ofSeconds(1)); // it has answered some heartbeats by then
+      Await.pause(Duration.ofSeconds(1)); // it has answered some heartbeats by then
       child.signal("STOP");
       for (var thrown : waits) {
         assertThat(thrown.join())
@@ -75,10 +75,10 @@ class ClosingBarrierTest {
       try (var comm = CPU.initRank(2, id, 0, LOOPBACK)) {
         child.tell("sum 1");
         Sums.verify(comm);
-        Patience.eventually(
+        Await.eventually(
             () ->
-                assertThat(child.holdings().timersOfConnections())
-                    .containsOnly(Holdings.KEEP_ALIVE_TIMER));
+                assertThat(child.resources().timersOfConnections())
+                    .containsOnly(ProcessResources.KEEP_ALIVE_TIMER));
       }
     }
   }
@@ -88,7 +88,7 @@ class ClosingBarrierTest {
       UniqueId id, int size, int count, CommunicatorOptions options) {
     var joining =
         IntStream.range(0, count)
-            .mapToObj(rank -> Patience.meanwhile(() -> CPU.initReusable(size, id, rank, options)))
+            .mapToObj(rank -> Await.inBackground(() -> CPU.initReusable(size, id, rank, options)))
             .toList();
     return joining.stream().map(CompletableFuture::join).toList();
   }
@@ -102,14 +102,14 @@ class ClosingBarrierTest {
 
   private static void lend(List<ReusableCommunicator> ranks) {
     ranks.stream()
-        .map(rank -> Patience.meanwhile(() -> rank.lend(BRIEF)))
+        .map(rank -> Await.inBackground(() -> rank.lend(BRIEF)))
         .toList()
         .forEach(CompletableFuture::join);
   }
 
   /** Ends the lease and closes, and gives what that threw. */
   private static CompletableFuture<Throwable> finish(ReusableCommunicator rank) {
-    return Patience.failing(
+    return Await.failing(
         () -> {
           try (rank) {
             rank.takeBack();

@@ -44,7 +44,7 @@ class ContainerTest {
   }
 
   @Test
-  void withRoomForTheRingsOfOnlyOneRankLinksBecomeTcp() throws IOException {
+  void withRoomForTheQueuesOfOnlyOneRankLinksBecomeTcp() throws IOException {
     try (ChildJvm child = withSharedMemoryOf("400k")) {
       assertThat(child.ask("pair " + MIB)).isEqualTo("right over TCP");
     }
@@ -81,7 +81,7 @@ class ContainerTest {
     }
   }
 
-  /** Here, since nothing else uses this /dev/shm. */
+  /** This runs in a namespace so that no other process changes the use of /dev/shm. */
   @Test
   void closingReturnsSharedPages() throws IOException {
     try (ChildJvm child = withSharedMemoryOf("64m")) {
@@ -108,7 +108,7 @@ class ContainerTest {
         """;
     try (ChildJvm child = inNamespace(leftovers)) {
       assertThat(child.ask("pair " + MIB)).isEqualTo("right over shared memory");
-      assertThat(child.holdings().path("root/dev/shm").toFile().list())
+      assertThat(child.resources().path("root/dev/shm").toFile().list())
           .containsExactlyInAnyOrder("xccl-2-young", "xccl-3-full", "foreign");
     }
   }

@@ -31,11 +31,11 @@ class EarlyCloseTest {
   @MethodSource("lastCalls")
   void aPausedRankDoesNotMistakeThatForLeavingItBehind(Layout layout, Check.Body lastCall) {
     ThreadLocal<Boolean> pauses = ThreadLocal.withInitial(() -> false);
-    // Waits poll this on every turn, so it pauses a rank there as a garbage collector might.
+    // Every wait polls this, so it can pause a rank in mid-wait as a garbage collector might.
     BooleanSupplier neverCancelled =
         () -> {
           if (pauses.get()) {
-            Patience.pause(Duration.ofMillis(25));
+            Await.pause(Duration.ofMillis(25));
           }
           return false;
         };
@@ -46,7 +46,7 @@ class EarlyCloseTest {
             comm -> {
               pauses.set(comm.rank() == 0);
               if (comm.rank() == comm.size() - 1) {
-                Patience.pause(Duration.ofMillis(90));
+                Await.pause(Duration.ofMillis(90));
               }
               lastCall.run(comm);
               finished.add(comm.rank());

@@ -35,7 +35,7 @@ class GroupThreadTest {
                     comm.recv(XcclBuffer.of(received), peer);
                   });
               assertThat(received).containsExactly(peer);
-              assertThat(Patience.failing(comm::barrier).join()).isNull();
+              assertThat(Await.failing(comm::barrier).join()).isNull();
             });
   }
 
@@ -43,7 +43,7 @@ class GroupThreadTest {
   void aGroupCannotOpenDuringAnotherThreadsCall() {
     try (ThreadRanks ranks = Layout.sharedMemory(2).join()) {
       Communicator comm = ranks.communicator(0);
-      Waiter waiter = Waiter.in(comm::barrier);
+      BlockedThread waiter = BlockedThread.in(comm::barrier);
       assertRefusedOnAnotherThread(() -> comm.group(ranks.communicator(1)::abort));
       ranks.communicator(1).barrier();
       assertThat(waiter.thrown().join()).isNull();
@@ -57,12 +57,12 @@ class GroupThreadTest {
             comm -> {
               assertThatThrownBy(() -> comm.group(comm::barrier))
                   .isInstanceOf(IllegalArgumentException.class);
-              assertThat(Patience.failing(comm::barrier).join()).isNull();
+              assertThat(Await.failing(comm::barrier).join()).isNull();
             });
   }
 
   private static void assertRefusedOnAnotherThread(Runnable call) {
-    assertThat(Patience.failing(call).join())
+    assertThat(Await.failing(call).join())
         .isInstanceOf(XcclUnsupportedException.class)
         .hasMessageContaining("Another thread");
   }

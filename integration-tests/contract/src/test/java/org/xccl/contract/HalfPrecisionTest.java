@@ -6,9 +6,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.function.DoubleUnaryOperator;
-import java.util.function.IntToDoubleFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.xccl.ElementType;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
@@ -18,40 +18,23 @@ class HalfPrecisionTest {
   private static final int ALL = 1 << 16;
 
   @ParameterizedTest
-  @org.junit.jupiter.params.provider.CsvSource({"FLOAT16, 10, 15", "BFLOAT16, 7, 127"})
-  void sumsAndProductsAreCorrectlyRounded(ElementType type, int fractionBits, int bias) {
-    int infinity = (2 * bias + 1) << fractionBits;
-    // Every magnitude in order. The last stands for infinity, which rounds as if it came next.
-    double[] ladder =
-        IntStream.rangeClosed(0, infinity)
-            .mapToDouble(
-                bits -> {
-                  int exponent = bits >> fractionBits;
-                  return Math.scalb(
-                      (double)
-                          (bits % (1 << fractionBits) + (exponent > 0 ? 1 << fractionBits : 0)),
-                      Math.max(exponent, 1) - bias - fractionBits);
-                })
-            .toArray();
-    IntToDoubleFunction decode =
-        bits -> {
-          int magnitude = bits & 0x7fff;
-          return Math.copySign(
-              magnitude > infinity
-                  ? Double.NaN
-                  : magnitude == infinity ? Double.POSITIVE_INFINITY : ladder[magnitude],
-              (short) bits);
-        };
+  @EnumSource(names = {"FLOAT16", "BFLOAT16"})
+  void sumsAndProductsAreCorrectlyRounded(ElementType type) {
+    FloatFormat format = FloatFormat.of(type);
+    int infinity = (int) format.encode(Double.POSITIVE_INFINITY);
+    // Every magnitude in order. Infinity rounds as if it were one step past the largest number.
+    double[] magnitudes = IntStream.rangeClosed(0, infinity).mapToDouble(format::decode).toArray();
+    magnitudes[infinity] = 2 * magnitudes[infinity - 1] - magnitudes[infinity - 2];
     DoubleUnaryOperator round =
         exact -> {
-          int found = Arrays.binarySearch(ladder, Math.abs(exact));
+          int found = Arrays.binarySearch(magnitudes, Math.abs(exact));
           int above = Math.min(infinity, found >= 0 ? found : -found - 1);
-          double middle = above == 0 ? -1 : (ladder[above - 1] + ladder[above]) / 2;
+          double middle = above == 0 ? -1 : (magnitudes[above - 1] + magnitudes[above]) / 2;
           int nearest =
               Math.abs(exact) < middle || (Math.abs(exact) == middle && above % 2 == 1)
                   ? above - 1
                   : above;
-          return Double.isNaN(exact) ? exact : Math.copySign(decode.applyAsDouble(nearest), exact);
+          return Double.isNaN(exact) ? exact : Math.copySign(format.decode(nearest), exact);
         };
     Layout.sharedMemory(2)
         .run(
@@ -69,10 +52,10 @@ class HalfPrecisionTest {
                           IntStream.range(0, ALL)
                               .filter(
                                   i -> {
-                                    double a = decode.applyAsDouble(i);
-                                    double b = decode.applyAsDouble(others[i]);
+                                    double a = format.decode(i);
+                                    double b = format.decode(others[i]);
                                     return Double.compare(
-                                            decode.applyAsDouble(values[i]),
+                                            format.decode(values[i]),
                                             round.applyAsDouble(op == ReduceOp.SUM ? a + b : a * b))
                                         != 0;
                                   })

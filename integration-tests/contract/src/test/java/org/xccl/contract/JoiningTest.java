@@ -22,14 +22,15 @@ import org.xccl.XcclException;
 import org.xccl.XcclMismatchException;
 import org.xccl.XcclTimeoutException;
 
-/** Meeting: addresses, ports, and ranks that do not come or do not agree. */
+/** Joining: addresses, ports, and ranks that do not come or do not agree. */
 class JoiningTest {
   @Test
   void aStartTimeoutNamesTheRanksThatNeverCame() {
     UniqueId id = CPU.uniqueId(LOOPBACK);
-    var patient = failingToJoin(4, id, 0, LOOPBACK);
-    var hasty = failingToJoin(4, id, 2, LOOPBACK.withStartTimeout(Duration.ofSeconds(2)));
-    assertBoth(patient, hasty, XcclTimeoutException.class, "Never came: rank 1, rank 3.");
+    var longTimeout = failingToJoin(4, id, 0, LOOPBACK);
+    var shortTimeout = failingToJoin(4, id, 2, LOOPBACK.withStartTimeout(Duration.ofSeconds(2)));
+    assertBoth(
+        longTimeout, shortTimeout, XcclTimeoutException.class, "Never came: rank 1, rank 3.");
   }
 
   @Test
@@ -65,11 +66,11 @@ class JoiningTest {
 
   @Test
   void anUnusedIdGivesUpItsPortAtItsTimeout() {
-    Holdings own = Holdings.ofThisProcess();
+    ProcessResources own = ProcessResources.ofThisProcess();
     List<Integer> earlier = own.listeningPorts();
     Duration brief = Duration.ofMillis(100);
     var unused = CPU.uniqueId(LOOPBACK.withTimeout(brief).withStartTimeout(brief));
-    Patience.eventually(() -> assertThat(own.portsBesides(earlier)).isEmpty());
+    Await.eventually(() -> assertThat(own.portsBesides(earlier)).isEmpty());
   }
 
   @Test
@@ -79,14 +80,14 @@ class JoiningTest {
         .with(each -> each.withTimeout(endless).withStartTimeout(endless))
         .run(
             comm -> {
-              Patience.pause(Duration.ofMillis(100L * comm.rank()));
+              Await.pause(Duration.ofMillis(100L * comm.rank()));
               Sums.verify(comm);
             });
   }
 
   @Test
   void theIdAndEachRankListenWithinThePortRange() {
-    Holdings own = Holdings.ofThisProcess();
+    ProcessResources own = ProcessResources.ofThisProcess();
     List<Integer> earlier = own.listeningPorts();
     // Below the ports that the kernel hands out, so none is taken by chance.
     try (ThreadRanks ranks = Layout.tcp(3).with(each -> each.withPorts(21_000, 21_099)).join()) {
@@ -151,16 +152,17 @@ class JoiningTest {
 
   private static CompletableFuture<Throwable> failingToJoin(
       int ranks, UniqueId id, int rank, CommunicatorOptions options) {
-    return Patience.failing(() -> CPU.initRank(ranks, id, rank, options));
+    return Await.failing(() -> CPU.initRank(ranks, id, rank, options));
   }
 
   private static void assertBoth(
       CompletableFuture<Throwable> first,
       CompletableFuture<Throwable> second,
       Class<? extends XcclException> type,
-      String words) {
+      String fragments) {
     assertThat(List.of(first, second))
         .allSatisfy(
-            outcome -> assertThat(outcome.join()).isInstanceOf(type).hasMessageContaining(words));
+            outcome ->
+                assertThat(outcome.join()).isInstanceOf(type).hasMessageContaining(fragments));
   }
 }

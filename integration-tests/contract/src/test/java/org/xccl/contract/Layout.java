@@ -16,7 +16,7 @@ import org.xccl.CommunicatorOptions;
  * @param transport what {@link Communicator#transport} must say on the CPU backend
  */
 public record Layout(String name, List<CommunicatorOptions> options, String transport) {
-  /** The timeout only tells a hang from a slow machine. */
+  /** The timeout is long, so that only a hang reaches it and a slow machine does not. */
   public static final CommunicatorOptions LOOPBACK =
       ThreadRanks.loopback().withTimeout(Duration.ofMinutes(2));
 

@@ -22,9 +22,9 @@ class LeakTest {
 
   @Test
   void communicatorsThatEndWellOrBadlyLeaveNothingBehind() {
-    Holdings own = Holdings.ofThisProcess();
+    ProcessResources own = ProcessResources.ofThisProcess();
     useCommunicators(); // the JDK keeps a few descriptors from its first use of sockets
-    Patience.pause(Duration.ofMillis(100));
+    Await.pause(Duration.ofMillis(100));
     Set<Thread> threads = Thread.getAllStackTraces().keySet();
     List<String> descriptors = own.descriptors();
     List<Path> files = own.sharedFiles();
@@ -33,7 +33,7 @@ class LeakTest {
       useCommunicators();
     }
 
-    Patience.eventually(
+    Await.eventually(
         () -> {
           assertThat(Thread.getAllStackTraces().keySet())
               .filteredOn(thread -> thread.getName().startsWith("xccl-"))
@@ -54,7 +54,7 @@ class LeakTest {
                       () ->
                           Sums.verify(comm, comm.allocate(ElementType.INT32, 10_000 + comm.rank())))
                   .isInstanceOf(XcclMismatchException.class));
-      // Cancelled before it has so much as reached the hub.
+      // Cancelled before it has even reached the bootstrap server.
       Duration brief = Duration.ofMillis(200);
       UniqueId id =
           CPU.uniqueId(layout.options().get(0).withTimeout(brief).withStartTimeout(brief));

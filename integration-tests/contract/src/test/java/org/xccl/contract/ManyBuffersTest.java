@@ -27,7 +27,7 @@ class ManyBuffersTest {
 
   @Test
   void descriptorsAndMappingsDoNotGrowWithTheBuffers() {
-    Holdings own = Holdings.ofThisProcess();
+    ProcessResources own = ProcessResources.ofThisProcess();
     try (ThreadRanks ranks = Layout.sharedMemory(2).join()) {
       int descriptors = own.descriptors().size();
       int files = own.sharedFiles().size();

@@ -50,11 +50,11 @@ class ProcessFaultTest {
   @Test
   void aRankKilledDuringInitIsNamed() {
     UniqueId id = CPU.uniqueId(options);
-    var waiter = Patience.failing(() -> CPU.initRank(3, id, 0, options));
+    var waiter = Await.failing(() -> CPU.initRank(3, id, 0, options));
     child.startJoining(3, id, 1, sharedMemory);
-    // A rank listens only after it has told the hub who it is.
-    Holdings holdings = child.holdings();
-    Patience.eventually(() -> assertThat(holdings.listeningPorts()).isNotEmpty());
+    // A rank listens only after it has told the bootstrap server who it is.
+    ProcessResources resources = child.resources();
+    Await.eventually(() -> assertThat(resources.listeningPorts()).isNotEmpty());
     child.kill();
     assertLostChild(waiter.join());
   }
@@ -62,10 +62,10 @@ class ProcessFaultTest {
   @Test
   void theMakerOfTheIdKilledDuringInitEndsTheWait() {
     UniqueId id = child.uniqueId();
-    Holdings own = Holdings.ofThisProcess();
+    ProcessResources own = ProcessResources.ofThisProcess();
     List<Integer> earlier = own.listeningPorts();
-    var waiter = Patience.failing(() -> CPU.initRank(2, id, 0, options));
-    Patience.eventually(() -> assertThat(own.portsBesides(earlier)).isNotEmpty());
+    var waiter = Await.failing(() -> CPU.initRank(2, id, 0, options));
+    Await.eventually(() -> assertThat(own.portsBesides(earlier)).isNotEmpty());
     child.kill();
     assertThat(waiter.join())
         .isInstanceOf(XcclPeerLostException.class)
@@ -88,8 +88,8 @@ class ProcessFaultTest {
                 sums.incrementAndGet();
               }
             });
-    Patience.eventually(() -> assertThat(sums.get()).isGreaterThan(6));
-    List<Path> files = child.holdings().sharedFiles();
+    Await.eventually(() -> assertThat(sums.get()).isGreaterThan(6));
+    List<Path> files = child.resources().sharedFiles();
     child.kill();
 
     failures.forEach(failure -> assertLostChild(failure.join()));
@@ -112,14 +112,16 @@ class ProcessFaultTest {
     }
   }
 
-  /** It outlasts every wait that a rank makes for the hub's verdict. */
+  /**
+   * The pause is longer than any wait that a rank makes for the bootstrap server to give a cause.
+   */
   @Test
   void aPauseInsideTheDeadlineIsNoFailure() throws IOException {
     List<Communicator> others = joinAroundChild(child.uniqueId(), options);
     child.signal("STOP");
     child.tell("sum 1");
     var failures = onEach(others, Sums::verify);
-    Patience.pause(Duration.ofMillis(3500));
+    Await.pause(Duration.ofMillis(3500));
     child.signal("CONT");
     assertThat(child.answer()).isEqualTo("right");
     assertThat(failures).allSatisfy(failure -> assertThat(failure.join()).isNull());
@@ -136,7 +138,7 @@ class ProcessFaultTest {
             others,
             comm -> {
               if (comm.rank() == 0) {
-                Patience.pause(Duration.ofMillis(100));
+                Await.pause(Duration.ofMillis(100));
                 comm.send(XcclBuffer.of(new int[] {7}), 2);
               } else {
                 comm.recv(XcclBuffer.of(received), 0);
@@ -149,7 +151,7 @@ class ProcessFaultTest {
   /** Ranks 0 and 2 of three, of which the child is rank 1. */
   private List<Communicator> joinAroundChild(UniqueId id, CommunicatorOptions own) {
     child.startJoining(3, id, 1, sharedMemory);
-    var last = Patience.meanwhile(() -> CPU.initRank(3, id, 2, own));
+    var last = Await.inBackground(() -> CPU.initRank(3, id, 2, own));
     List<Communicator> ranks = List.of(CPU.initRank(3, id, 0, own), last.join());
     assertThat(child.answer()).isEqualTo(sharedMemory ? "shared memory" : "TCP");
     return ranks;
@@ -161,7 +163,7 @@ class ProcessFaultTest {
     return ranks.stream()
         .map(
             comm ->
-                Patience.failing(
+                Await.failing(
                     () -> {
                       try (comm) {
                         body.run(comm);

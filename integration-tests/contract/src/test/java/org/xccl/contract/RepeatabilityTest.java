@@ -44,7 +44,7 @@ class RepeatabilityTest {
             new SplittableRandom(comm.rank()).doubles(count, -1, 1).map(x -> 1 / x).toArray();
         sums.copyFrom(XcclBuffer.of(values));
         if (comm.rank() == late) {
-          Patience.pause(Duration.ofMillis(3));
+          Await.pause(Duration.ofMillis(3));
         }
         comm.allReduce(sums, sums, ReduceOp.SUM);
         XcclBuffer.of(values).copyFrom(sums);

@@ -77,7 +77,7 @@ class TrafficTest {
             }
           });
       // Each rank has both ends of about log n links for calls and one of log n for data, its ring
-      // neighbours, a listener and both ends of its line to the hub.
+      // neighbours, a listener and both ends of its connection to the bootstrap server.
       assertThat(sockets() - socketsBefore).isLessThanOrEqualTo(ranks * (3L * log + 5) + 1);
     }
   }

@@ -29,7 +29,7 @@ import org.xccl.contract.ThreadRanks;
 @Tag(Doubles.EACH_NCCL)
 class DeviceTest {
   /** Rank 1 waits here, so that rank 0's call cannot have finished. */
-  private final Semaphore gate = new Semaphore(0);
+  private final Semaphore kernelPermits = new Semaphore(0);
 
   private static void onTwoRanks(Check.Body body) {
     ThreadRanks.run(Backend.named("nccl"), Doubles.ranks(2), body);
@@ -39,7 +39,7 @@ class DeviceTest {
   private void holdBackRankOne(Communicator comm) {
     Sums.ofArrays(comm);
     if (comm.rank() == 1) {
-      gate.acquireUninterruptibly();
+      kernelPermits.acquireUninterruptibly();
     }
   }
 
@@ -94,7 +94,7 @@ class DeviceTest {
             holdBackRankOne(comm);
             comm.allReduce(buffer, buffer, SUM, XcclStream.ofHandle(handle));
             ForeignLibrary.call("cuStreamDestroy_v2", handle);
-            gate.release();
+            kernelPermits.release();
           });
     }
     Doubles.await(() -> Doubles.live().isEmpty());
@@ -202,7 +202,7 @@ class DeviceTest {
           holdBackRankOne(comm);
           comm.allReduce(buffer, buffer, SUM, stream);
           comm.allReduce(buffer, buffer, SUM, stream);
-          gate.release();
+          kernelPermits.release();
           stream.synchronize();
           Sums.expect(buffer, 6);
         });
@@ -225,7 +225,7 @@ class DeviceTest {
               sum.address(),
               4L * Sums.COUNT,
               second.handle());
-          gate.release();
+          kernelPermits.release();
           second.synchronize();
           Sums.expect(copy, 3);
         });
@@ -241,7 +241,7 @@ class DeviceTest {
           holdBackRankOne(comm);
           comm.allReduce(send, recv, SUM, stream);
           send.close();
-          gate.release();
+          kernelPermits.release();
           stream.synchronize();
           Sums.expect(recv, 3);
         });
@@ -287,7 +287,7 @@ class DeviceTest {
           XcclStream stream = comm.newStream();
           Sums.ofArrays(comm);
           if (comm.rank() == 1) {
-            gate.acquireUninterruptibly();
+            kernelPermits.acquireUninterruptibly();
             Uninterruptibles.until(
                 () -> false, Duration.ofMillis(300)); // so that rank 0 finds the device full
           }
@@ -296,7 +296,7 @@ class DeviceTest {
             ForeignLibrary.whileTheDeviceIsFull(
                 () -> {
                   buffer.close();
-                  gate.release();
+                  kernelPermits.release();
                   Sums.expect(comm.allocate(FLOAT32, count).slice(0, 1), 0);
                 });
           }

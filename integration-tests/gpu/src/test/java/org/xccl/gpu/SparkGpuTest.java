@@ -40,7 +40,7 @@ import org.xccl.ml.XcclLogisticRegression;
 @Tag(Doubles.EACH_NCCL)
 class SparkGpuTest {
   /** What a rank that has all-reduced tells of itself. */
-  record Seat(String backend, int device, long process) implements Serializable {}
+  record RankPlacement(String backend, int device, long process) implements Serializable {}
 
   private static SparkConf base() {
     return new SparkConf()
@@ -77,12 +77,12 @@ class SparkGpuTest {
     return SparkXccl.over(spark.parallelize(List.of(1, 2, 3)));
   }
 
-  private static List<Seat> seats(XcclJob<Integer> job) {
+  private static List<RankPlacement> placements(XcclJob<Integer> job) {
     return job.run(
         (comm, rows) -> {
           Sums.ofArrays(comm);
           Sums.input(comm); // never closed: the task's end must free it
-          return new Seat(
+          return new RankPlacement(
               comm.backend().name(), comm.device().orElse(-1), ProcessHandle.current().pid());
         });
   }
@@ -91,24 +91,24 @@ class SparkGpuTest {
   void executorsServeTheNextJobAfterEachKindOfFailure() {
     try (JavaSparkContext spark =
         new JavaSparkContext(cluster(2).set("spark.xccl.keepAlive", "10m"))) {
-      List<Seat> first = seats(job(spark));
-      assertThat(first).extracting(Seat::backend).containsExactly("nccl", "nccl");
-      assertThat(first).extracting(Seat::device).doesNotHaveDuplicates();
-      assertThat(first).extracting(Seat::process).doesNotHaveDuplicates();
-      assertThatThrownBy(() -> seats(job(spark).ranks(3)))
+      List<RankPlacement> first = placements(job(spark));
+      assertThat(first).extracting(RankPlacement::backend).containsExactly("nccl", "nccl");
+      assertThat(first).extracting(RankPlacement::device).doesNotHaveDuplicates();
+      assertThat(first).extracting(RankPlacement::process).doesNotHaveDuplicates();
+      assertThatThrownBy(() -> placements(job(spark).ranks(3)))
           .hasMessageContainingAll("3 ranks", "more GPUs");
 
       Doubles.inject("ncclAllReduce 1 async");
-      assertThatThrownBy(() -> seats(job(spark)))
+      assertThatThrownBy(() -> placements(job(spark)))
           .hasMessageContaining("injected failure in ncclAllReduce");
-      first.forEach(seat -> Doubles.assertNothingLiveIn(seat.process));
+      first.forEach(placement -> Doubles.assertNothingLiveIn(placement.process));
 
       Doubles.inject("ncclAllReduce * hang");
       assertThatThrownBy(() -> hang(job(spark).onProgress(progress -> spark.cancelAllJobs())))
           .isInstanceOf(XcclJobException.class);
-      first.forEach(seat -> Doubles.assertNothingLiveIn(seat.process));
+      first.forEach(placement -> Doubles.assertNothingLiveIn(placement.process));
       Doubles.inject();
-      assertThat(seats(job(spark))).containsExactlyInAnyOrderElementsOf(first);
+      assertThat(placements(job(spark))).containsExactlyInAnyOrderElementsOf(first);
 
       Doubles.inject("ncclAllReduce * hang");
       ProcessHandle victim = ProcessHandle.of(first.get(1).process).orElseThrow();
@@ -116,7 +116,9 @@ class SparkGpuTest {
           .isInstanceOf(XcclJobException.class);
       Doubles.assertNothingLiveIn(first.get(0).process);
       Doubles.inject();
-      assertThat(seats(job(spark).ranks(2))).contains(first.get(0)).doesNotContain(first.get(1));
+      assertThat(placements(job(spark).ranks(2)))
+          .contains(first.get(0))
+          .doesNotContain(first.get(1));
     }
   }
 
@@ -154,12 +156,12 @@ class SparkGpuTest {
   void aKeptCommunicatorServesTheNextJobWithoutItsBuffersUntilItIsReleased() {
     try (JavaSparkContext spark =
         new JavaSparkContext(local().set("spark.xccl.keepAlive", "10m"))) {
-      List<Seat> first = seats(job(spark));
+      List<RankPlacement> first = placements(job(spark));
       Map<String, Integer> kept = Doubles.live();
       assertThat(kept).containsEntry("comms", 4);
       Doubles.inject("ncclCommInitRankConfig * error");
       for (int again = 0; again < 5; again++) {
-        assertThat(seats(job(spark))).isEqualTo(first);
+        assertThat(placements(job(spark))).isEqualTo(first);
       }
       assertThat(Doubles.live()).isEqualTo(kept);
       SparkXccl.releaseCommunicators(spark.sc());
@@ -186,7 +188,7 @@ class SparkGpuTest {
     Doubles.inject("ncclCommInitRankConfig * error");
     try (JavaSparkContext spark =
         new JavaSparkContext(cluster(1).setMaster("local-cluster[2,1,2048]"))) {
-      assertThatThrownBy(() -> seats(job(spark)))
+      assertThatThrownBy(() -> placements(job(spark)))
           .hasMessageContainingAll(
               "executor 0",
               "executor 1",
@@ -200,17 +202,21 @@ class SparkGpuTest {
     SparkConf conf =
         cluster(1).setExecutorEnv("XCCL_NCCL_LIBRARY", folder.resolve("libnone.so").toString());
     try (JavaSparkContext spark = new JavaSparkContext(conf)) {
-      assertThatThrownBy(() -> seats(job(spark)))
+      assertThatThrownBy(() -> placements(job(spark)))
           .isInstanceOf(XcclJobException.class)
           .hasMessageContainingAll("libnone.so", "Install NCCL");
-      assertThat(seats(job(spark).backend("cpu"))).extracting(Seat::device).containsExactly(-1);
+      assertThat(placements(job(spark).backend("cpu")))
+          .extracting(RankPlacement::device)
+          .containsExactly(-1);
     }
   }
 
   @Test
   void localModeGivesEachOfTheDriversGpusARank() {
     try (JavaSparkContext spark = new JavaSparkContext(local())) {
-      assertThat(seats(job(spark))).extracting(Seat::device).containsExactly(0, 1, 2, 3);
+      assertThat(placements(job(spark)))
+          .extracting(RankPlacement::device)
+          .containsExactly(0, 1, 2, 3);
     }
   }
 
@@ -219,10 +225,14 @@ class SparkGpuTest {
     String plugin = Checkout.built("libexample.so").toString();
     try (JavaSparkContext spark =
         new JavaSparkContext(base().setMaster("local[2]").set("spark.xccl.backend", plugin))) {
-      assertThat(seats(job(spark))).extracting(Seat::backend).containsExactly(plugin, plugin);
-      assertThat(seats(job(spark).backend("nccl"))).extracting(Seat::device).containsExactly(0);
-      assertThat(seats(job(spark).backend("nccl").ranks(2)))
-          .extracting(Seat::device)
+      assertThat(placements(job(spark)))
+          .extracting(RankPlacement::backend)
+          .containsExactly(plugin, plugin);
+      assertThat(placements(job(spark).backend("nccl")))
+          .extracting(RankPlacement::device)
+          .containsExactly(0);
+      assertThat(placements(job(spark).backend("nccl").ranks(2)))
+          .extracting(RankPlacement::device)
           .containsExactly(0, 1);
     }
   }

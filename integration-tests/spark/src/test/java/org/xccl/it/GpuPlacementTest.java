@@ -22,17 +22,17 @@ import org.xccl.job.XcclJob;
 class GpuPlacementTest {
   private static final List<String> VISIBLE = List.of("3", "2", "1", "0");
 
-  record Seat(String executor, String address, int device, int cpus, double sum)
+  record RankPlacement(String executor, String address, int device, int cpus, double sum)
       implements Serializable {}
 
-  private static List<Seat> seats(XcclJob<Integer> job) {
+  private static List<RankPlacement> placements(XcclJob<Integer> job) {
     return job.run(
         (comm, rows) -> {
           double[] sum = {0};
           rows.forEach(row -> sum[0] += row);
           comm.allReduce(sum, ReduceOp.SUM);
           TaskContext task = TaskContext.get();
-          return new Seat(
+          return new RankPlacement(
               SparkEnv.get().executorId(),
               task.resourcesJMap().get("gpu").addresses()[0],
               comm.device().orElseThrow(),
@@ -69,24 +69,31 @@ class GpuPlacementTest {
             .with("spark.executorEnv.CUDA_VISIBLE_DEVICES", String.join(",", VISIBLE))) {
       XcclJob<Integer> job = SparkXccl.over(cluster.numbers(100, 7));
 
-      List<Seat> seats = seats(job);
-      assertThat(seats).extracting(Seat::device).containsExactlyInAnyOrder(0, 1, 2, 3);
-      assertThat(seats).extracting(Seat::sum).containsOnly(4950.0);
+      List<RankPlacement> placements = placements(job);
+      assertThat(placements)
+          .extracting(RankPlacement::device)
+          .containsExactlyInAnyOrder(0, 1, 2, 3);
+      assertThat(placements).extracting(RankPlacement::sum).containsOnly(4950.0);
 
-      assertThat(seats(job.ranks(3))).extracting(Seat::device).hasSize(3).doesNotHaveDuplicates();
+      assertThat(placements(job.ranks(3)))
+          .extracting(RankPlacement::device)
+          .hasSize(3)
+          .doesNotHaveDuplicates();
 
-      List<Seat> spread = seats(SparkXccl.over(cluster.numbers(100, 7)).ranksPerExecutor(1));
-      assertThat(spread).extracting(Seat::executor).hasSize(2).doesNotHaveDuplicates();
-      assertThat(spread).allMatch(seat -> seat.address.equals(VISIBLE.get(seat.device)));
+      List<RankPlacement> spread =
+          placements(SparkXccl.over(cluster.numbers(100, 7)).ranksPerExecutor(1));
+      assertThat(spread).extracting(RankPlacement::executor).hasSize(2).doesNotHaveDuplicates();
+      assertThat(spread)
+          .allMatch(placement -> placement.address.equals(VISIBLE.get(placement.device)));
 
-      List<Seat> chosen =
-          seats(
+      List<RankPlacement> chosen =
+          placements(
               SparkXccl.over(cluster.numbers(100, 7))
                   .resources(
                       new ResourceProfileBuilder()
                           .require(new TaskResourceRequests().cpus(7).resource("gpu", 1))
                           .build()));
-      assertThat(chosen).extracting(Seat::cpus).containsExactly(7, 7);
+      assertThat(chosen).extracting(RankPlacement::cpus).containsExactly(7, 7);
     }
   }
 }

@@ -11,15 +11,17 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.xccl.XcclException;
-import org.xccl.mesh.Failure;
-import org.xccl.mesh.Lifeline;
-import org.xccl.mesh.Link;
-import org.xccl.mesh.Mesh;
-import org.xccl.mesh.Watch;
+import org.xccl.bootstrap.Failure;
+import org.xccl.bootstrap.FailureDetector;
 import org.xccl.spi.Call;
 import org.xccl.spi.CallMatch;
 import org.xccl.spi.Operation;
+import org.xccl.spi.Topology;
 import org.xccl.spi.Transfer;
+import org.xccl.transport.IdleStrategy;
+import org.xccl.transport.Link;
+import org.xccl.transport.ProgressTask;
+import org.xccl.transport.Transport;
 
 /**
  * Compares each call with the other ranks' on links of its own, while the backend moves the data,
@@ -31,17 +33,17 @@ import org.xccl.spi.Transfer;
  * passing a probe along the waits: one that returns to a rank still in the same wait proves a
  * deadlock.
  */
-public final class CallMatcher implements CallMatch, Watch.ProgressTask {
+public final class CallMatcher implements CallMatch, ProgressTask {
   private static final long PROBE_PERIOD_NANOS = 200_000_000;
 
   private record Round(List<PeerChannel> to, List<PeerChannel> from) {}
 
-  /** A call behind the one being matched: a collective, or sends and receives. */
+  /** A call that waits its turn to be matched: a collective, or sends and receives. */
   private record Queued(@Nullable CallSignature collective, List<OpenTransfer> transfers) {}
 
-  private final Mesh mesh;
-  private final Lifeline lifeline;
-  private final Watch watch;
+  private final Transport transport;
+  private final FailureDetector failureDetector;
+  private final IdleStrategy idleStrategy;
   private final @Nullable PeerChannel[] peers;
   private final Round[] rounds;
   private final Deque<Queued> queue = new ArrayDeque<>();
@@ -49,13 +51,13 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
   /** How many collectives have been announced. */
   private long collectives;
 
-  /** How many of them came before the present lease. Messages count calls from there. */
-  private long earlier;
+  /** How many collectives came before the present lease. Error messages number calls from there. */
+  private long collectivesBeforeLease;
 
   // The collective being matched, or the last one.
   private final CallSignature current = new CallSignature();
   private int round;
-  private int heard;
+  private int receivedInRound;
 
   /** The sends and receives being matched, of which those in {@link #open} have been posted. */
   private List<OpenTransfer> unposted = List.of();
@@ -65,20 +67,22 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
   private final Set<PeerChannel> unflushed = new LinkedHashSet<>();
   private @Nullable PeerChannel awaited;
 
-  /** Counts the calls that have begun to be matched, and so names the present wait. */
+  /**
+   * Counts the calls that have begun to be matched, and so identifies the present wait in probes.
+   */
   private long wait;
 
   private long timedWait = -1;
   private long waitingSince;
   private long lastProbe;
 
-  public CallMatcher(Mesh mesh) {
-    this.mesh = mesh;
-    lifeline = mesh.lifeline();
-    watch = mesh.watch();
-    peers = new PeerChannel[mesh.size()];
+  public CallMatcher(Transport transport, Topology topology, FailureDetector failureDetector) {
+    this.transport = transport;
+    this.failureDetector = failureDetector;
+    idleStrategy = transport.idleStrategy();
+    peers = new PeerChannel[transport.size()];
     rounds =
-        DisseminationSchedule.of(mesh).stream()
+        DisseminationSchedule.of(topology).stream()
             .map(each -> new Round(peers(each.to()), peers(each.from())))
             .toArray(Round[]::new);
     round = rounds.length;
@@ -91,7 +95,7 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
   private PeerChannel peer(int rank) {
     PeerChannel known = peers[rank];
     if (known == null) {
-      known = new PeerChannel(mesh, rank);
+      known = new PeerChannel(transport, rank);
       peers[rank] = known;
     }
     return known;
@@ -115,13 +119,13 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
     if (operation == Operation.SEND_RECV || operation == Operation.ALL_TO_ALL_VARYING) {
       List<OpenTransfer> transfers = new ArrayList<>();
       for (Transfer transfer : call.transfers()) {
-        CallSignature header = CallSignature.of(transfer, collectives);
+        CallSignature signature = CallSignature.of(transfer, collectives);
         transfers.add(
             new OpenTransfer(
                 transfers.size(),
                 transfer,
                 peer(transfer.peer()),
-                inSteps ? header.asOffer() : header));
+                inSteps ? signature.asOffer() : signature));
       }
       queue.add(new Queued(null, transfers));
       advance();
@@ -137,21 +141,21 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
   @Override
   public boolean await() {
     advance();
-    watch.progressed();
+    idleStrategy.progressed();
     while (!isSettled()) {
-      watch.idle(null);
+      idleStrategy.idle(null);
     }
     if (current.isBoundary()) {
-      earlier = collectives;
+      collectivesBeforeLease = collectives;
     }
     return current.supportsFastPath();
   }
 
   @Override
   public List<Integer> nextStep(Predicate<Transfer> canShareStep) {
-    StepChoice choice = new StepChoice(mesh.rank(), canShareStep);
+    StepChoice choice = new StepChoice(transport.rank(), canShareStep);
     advance();
-    watch.progressed();
+    idleStrategy.progressed();
     while (!queue.isEmpty()
         || !unposted.isEmpty()
         || !open.stream().allMatch(OpenTransfer::isCommitted)) {
@@ -160,7 +164,7 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
         step.forEach(transfer -> post(transfer.with(), transfer.commit()));
         return step.stream().map(OpenTransfer::index).toList();
       }
-      watch.idle(null);
+      idleStrategy.idle(null);
     }
     return List.of();
   }
@@ -180,7 +184,7 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
     return awaited == null || isSettled() ? null : awaited.inbound();
   }
 
-  /** When this method first saw the present wait. */
+  /** When the present wait began, taken as the first call of this method during it. */
   public long waitingSince() {
     if (timedWait != wait) {
       timedWait = wait;
@@ -211,14 +215,17 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
     }
   }
 
-  /** Posts all that it may: an offer must be the only one of its direction with its peer. */
+  /**
+   * Announces the transfers that can be announced now. At most one offer to send to a peer, and one
+   * to receive from it, may be open at a time.
+   */
   private void postTransfers() {
     wait++;
     List<OpenTransfer> later = new ArrayList<>();
     for (OpenTransfer transfer : unposted) {
       if (transfer.isCommitted() || open.stream().noneMatch(transfer::hasSameRoute)) {
         open.add(transfer);
-        post(transfer.with(), transfer.header());
+        post(transfer.with(), transfer.signature());
       } else {
         later.add(transfer);
       }
@@ -234,7 +241,7 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
 
   private void enterRound(int next) {
     round = next;
-    heard = 0;
+    receivedInRound = 0;
     if (round < rounds.length) {
       List<PeerChannel> to = rounds[round].to;
       for (int i = 0; i < to.size(); i++) {
@@ -243,8 +250,8 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
     }
   }
 
-  private void post(PeerChannel to, CallSignature header) {
-    to.post(header);
+  private void post(PeerChannel to, CallSignature signature) {
+    to.post(signature);
     if (!to.flush()) {
       unflushed.add(to);
       awaited = to;
@@ -254,8 +261,8 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
   private boolean advanceCollective() {
     while (round < rounds.length) {
       List<PeerChannel> from = rounds[round].from;
-      for (; heard < from.size(); heard++) {
-        PeerChannel sender = from.get(heard);
+      for (; receivedInRound < from.size(); receivedInRound++) {
+        PeerChannel sender = from.get(receivedInRound);
         CallSignature theirs = sender.read();
         if (theirs == null) {
           sender.checkAlive();
@@ -265,7 +272,7 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
         if (!theirs.isSameCollective(current)) {
           throw mismatch(current, sender, theirs);
         }
-        current.addVote(theirs);
+        current.mergeFastPath(theirs);
         sender.takeCollective();
       }
       enterRound(round + 1);
@@ -294,10 +301,10 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
   private boolean settle(OpenTransfer transfer) {
     PeerChannel with = transfer.with();
     if (!transfer.isAnswered()) {
-      CallSignature answer = with.takeAnswerTo(transfer.header().isSend());
+      CallSignature answer = with.takeAnswerTo(transfer.signature().isSend());
       CallSignature other = answer != null ? answer : with.collective();
-      if (other != null && (answer == null || !answer.carriesSameData(transfer.header()))) {
-        throw mismatch(transfer.header(), with, other);
+      if (other != null && (answer == null || !answer.carriesSameData(transfer.signature()))) {
+        throw mismatch(transfer.signature(), with, other);
       }
       if (answer != null) {
         transfer.answeredBy(answer);
@@ -310,11 +317,13 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
     return transfer.isCommitted();
   }
 
-  /** Looks for peers that wait for this rank in a call that it has passed by. */
+  /**
+   * Looks for peers that wait in a send or receive which this rank has skipped, and for deadlocks.
+   */
   @Override
   public void checkHealth() {
     for (int rank = 0; rank < peers.length; rank++) {
-      if (rank != mesh.rank() && mesh.hasCallsFrom(rank)) {
+      if (rank != transport.rank() && transport.hasCallsFrom(rank)) {
         PeerChannel peer = peer(rank);
         peer.read();
         CallSignature theirs = peer.unanswered();
@@ -326,21 +335,21 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
     advance();
     // Between steps, a peer may wait for a transfer that this rank is about to post.
     if (unposted.isEmpty() || !isInStep()) {
-      open.stream().filter(each -> !each.isAnswered()).findFirst().ifPresent(this::chaseProbes);
+      open.stream().filter(each -> !each.isAnswered()).findFirst().ifPresent(this::detectDeadlock);
     }
   }
 
-  private void chaseProbes(OpenTransfer blocked) {
+  private void detectDeadlock(OpenTransfer blocked) {
     for (PeerChannel peer : peers) {
       for (CallSignature probe; peer != null && (probe = peer.takeProbe()) != null; ) {
         CallSignature theirs = requireNonNull(peer.unanswered());
-        if (probe.root() == mesh.rank() && probe.count() == wait) {
-          throw lifeline.fail(
+        if (probe.root() == transport.rank() && probe.count() == wait) {
+          throw failureDetector.fail(
               Failure.Kind.MISMATCH,
               "Ranks wait for each other in a circle of "
                   + (probe.hops() + 1)
                   + ": "
-                  + sides(blocked.header(), blocked.with().peer(), peer, theirs)
+                  + describeBothSides(blocked.signature(), blocked.with().peer(), peer, theirs)
                   + " Put sends and receives that belong together in one group().",
               null);
         }
@@ -352,30 +361,31 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
     waitingSince();
     if (System.nanoTime() - lastProbe > PROBE_PERIOD_NANOS && unflushed.isEmpty()) {
       lastProbe = System.nanoTime();
-      post(blocked.with(), CallSignature.probe(mesh.rank(), wait, 0));
+      post(blocked.with(), CallSignature.probe(transport.rank(), wait, 0));
     }
   }
 
   private XcclException mismatch(CallSignature mine, PeerChannel peer, CallSignature theirs) {
     String which = mine.isCollective() ? "call " + numberOf(mine) : "a message";
-    return lifeline.fail(
+    return failureDetector.fail(
         Failure.Kind.MISMATCH,
-        "Ranks disagree on " + which + ": " + sides(mine, peer.peer(), peer, theirs),
+        "Ranks disagree on " + which + ": " + describeBothSides(mine, peer.peer(), peer, theirs),
         null);
   }
 
-  private String sides(CallSignature mine, int myPeer, PeerChannel other, CallSignature theirs) {
-    String me = lifeline.name() + deed(mine, myPeer);
-    String them = lifeline.nameOf(other.peer()) + deed(theirs, mesh.rank());
-    return (mesh.rank() < other.peer() ? me + ", " + them : them + ", " + me) + ".";
+  private String describeBothSides(
+      CallSignature mine, int myPeer, PeerChannel other, CallSignature theirs) {
+    String me = failureDetector.name() + describeAction(mine, myPeer);
+    String them = failureDetector.nameOf(other.peer()) + describeAction(theirs, transport.rank());
+    return (transport.rank() < other.peer() ? me + ", " + them : them + ", " + me) + ".";
   }
 
-  private static String deed(CallSignature header, int peer) {
-    return header.isBoundary() ? " finished" : " called " + header.spell(peer);
+  private static String describeAction(CallSignature signature, int peer) {
+    return signature.isBoundary() ? " finished" : " called " + signature.format(peer);
   }
 
-  private long numberOf(CallSignature header) {
-    return header.index() + 1 - earlier;
+  private long numberOf(CallSignature signature) {
+    return signature.index() + 1 - collectivesBeforeLease;
   }
 
   /** What this rank is doing. Other threads call it, so it may be a moment out of date. */
@@ -383,15 +393,15 @@ public final class CallMatcher implements CallMatch, Watch.ProgressTask {
     boolean waiting = inCall || !isSettled();
     OpenTransfer transfer = firstTransfer;
     if (waiting && transfer != null) {
-      return "in " + transfer.header().spell(transfer.with().peer());
+      return "in " + transfer.signature().format(transfer.with().peer());
     }
-    if (waiting && collectives > earlier) {
+    if (waiting && collectives > collectivesBeforeLease) {
       return current.isBoundary()
           ? "waiting for all ranks to start or finish"
-          : "in call " + numberOf(current) + ", " + current.spell(0);
+          : "in call " + numberOf(current) + ", " + current.format(0);
     }
-    return collectives == earlier
+    return collectives == collectivesBeforeLease
         ? "yet to make its first collective call"
-        : "busy elsewhere since call " + (collectives - earlier);
+        : "busy elsewhere since call " + (collectives - collectivesBeforeLease);
   }
 }

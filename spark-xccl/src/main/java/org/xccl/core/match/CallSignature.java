@@ -8,17 +8,19 @@ import org.xccl.spi.Operation;
 import org.xccl.spi.Transfer;
 
 /**
- * The announcement of a call, as four longs. A header is reused, so matching allocates nothing.
+ * What a rank tells its peers about a call, as four longs. An instance is reused, so matching
+ * allocates nothing.
  *
  * <pre>
- * 0  bits 63-32 root | 25 offer | 24 vote | 23-16 op | 15-8 type | 7-0 kind
+ * 0  bits 63-32 root | 25 offer | 24 fast path | 23-16 op | 15-8 type | 7-0 kind
  * 1  how many collectives the sender had completed
  * 2  count
  * 3  digest of a list of counts
  * </pre>
  *
- * A send or receive that is an offer starts only after a later header commits to it. A probe holds
- * the rank that started it as its root, that rank's wait as its count, and its hops.
+ * A send or receive that is only an offer starts after a later signature commits to it. A deadlock
+ * probe reuses the fields: the root is the rank that started it, the count identifies that rank's
+ * wait, and the digest is the number of hops so far.
  */
 @SuppressWarnings("EnumOrdinal") // both ends run the same protocol version
 final class CallSignature {
@@ -30,11 +32,11 @@ final class CallSignature {
   private static final int PROBE = 0x82;
   private static final int COMMIT_SEND = 0x83;
   private static final int COMMIT_RECV = 0x84;
-  private static final long VOTE = 1L << 24;
+  private static final long FAST_PATH = 1L << 24;
   private static final long OFFER = 1L << 25;
 
-  private final long[] words = new long[4];
-  private final Memory memory = Memory.of(words);
+  private final long[] fields = new long[4];
+  private final Memory memory = Memory.of(fields);
 
   static CallSignature of(Transfer transfer, long index) {
     return new CallSignature()
@@ -53,7 +55,7 @@ final class CallSignature {
   }
 
   CallSignature asOffer() {
-    words[0] |= OFFER;
+    fields[0] |= OFFER;
     return this;
   }
 
@@ -73,7 +75,7 @@ final class CallSignature {
         index,
         call.count(),
         digest);
-    words[0] |= supportsFastPath ? VOTE : 0;
+    fields[0] |= supportsFastPath ? FAST_PATH : 0;
     return this;
   }
 
@@ -88,15 +90,15 @@ final class CallSignature {
 
   private CallSignature set(
       int kind, int typeAndOp, int root, long index, long count, long digest) {
-    words[0] = (long) root << 32 | (long) typeAndOp << 8 | kind;
-    words[1] = index;
-    words[2] = count;
-    words[3] = digest;
+    fields[0] = (long) root << 32 | (long) typeAndOp << 8 | kind;
+    fields[1] = index;
+    fields[2] = count;
+    fields[3] = digest;
     return this;
   }
 
   CallSignature copyFrom(CallSignature other) {
-    System.arraycopy(other.words, 0, words, 0, words.length);
+    System.arraycopy(other.fields, 0, fields, 0, fields.length);
     return this;
   }
 
@@ -113,7 +115,7 @@ final class CallSignature {
   }
 
   boolean isOffer() {
-    return (words[0] & OFFER) != 0;
+    return (fields[0] & OFFER) != 0;
   }
 
   boolean isCommit() {
@@ -125,35 +127,35 @@ final class CallSignature {
   }
 
   long index() {
-    return words[1];
+    return fields[1];
   }
 
   int root() {
-    return (int) (words[0] >>> 32);
+    return (int) (fields[0] >>> 32);
   }
 
   long count() {
-    return words[2];
+    return fields[2];
   }
 
   long hops() {
-    return words[3];
+    return fields[3];
   }
 
   boolean supportsFastPath() {
-    return (words[0] & VOTE) != 0;
+    return (fields[0] & FAST_PATH) != 0;
   }
 
-  /** Keeps this vote only if the other has one too. */
-  void addVote(CallSignature other) {
-    words[0] &= other.words[0] | ~VOTE;
+  /** Keeps the fast-path bit only if the other signature has it too. */
+  void mergeFastPath(CallSignature other) {
+    fields[0] &= other.fields[0] | ~FAST_PATH;
   }
 
   boolean isSameCollective(CallSignature other) {
-    return ((words[0] ^ other.words[0]) & ~VOTE) == 0
-        && words[1] == other.words[1]
-        && words[2] == other.words[2]
-        && words[3] == other.words[3];
+    return ((fields[0] ^ other.fields[0]) & ~FAST_PATH) == 0
+        && fields[1] == other.fields[1]
+        && fields[2] == other.fields[2]
+        && fields[3] == other.fields[3];
   }
 
   /** For a send and a receive: whether the one can be given to the other. */
@@ -162,15 +164,15 @@ final class CallSignature {
   }
 
   private int kind() {
-    return (int) words[0] & 0xff;
+    return (int) fields[0] & 0xff;
   }
 
   private ElementType type() {
-    return ElementType.values()[(int) (words[0] >> 8) & 0xff];
+    return ElementType.values()[(int) (fields[0] >> 8) & 0xff];
   }
 
   /** The call as a user would write it. A send or receive names {@code peer}. */
-  String spell(int peer) {
+  String format(int peer) {
     String data = count() + " x " + type();
     if (!isCollective()) {
       return isSend()
@@ -178,7 +180,7 @@ final class CallSignature {
           : "recv(" + data + ", from rank " + peer + ")";
     }
     Operation operation = Operation.values()[kind()];
-    String split = "split as #" + Integer.toHexString(Long.hashCode(words[3]));
+    String split = "split as #" + Integer.toHexString(Long.hashCode(fields[3]));
     String arguments =
         switch (operation) {
           case BARRIER, SEND_RECV -> "";
@@ -187,7 +189,7 @@ final class CallSignature {
           case ALL_GATHER_VARYING -> data + " " + split;
           case ALL_REDUCE, BROADCAST, REDUCE, ALL_GATHER, REDUCE_SCATTER, ALL_TO_ALL -> data;
         };
-    String op = operation.reduces() ? ", " + ReduceOp.values()[(int) (words[0] >> 16) & 0xff] : "";
+    String op = operation.reduces() ? ", " + ReduceOp.values()[(int) (fields[0] >> 16) & 0xff] : "";
     String root =
         operation == Operation.BROADCAST || operation == Operation.REDUCE ? ", root " + root() : "";
     return operation.method() + "(" + arguments + op + root + ")";

@@ -4,24 +4,25 @@ import org.xccl.spi.Transfer;
 
 /**
  * A send or receive that is being matched with its peer's. It is settled once both ranks have
- * committed to it, which a header that is not an offer does at once.
+ * committed to starting it. Announcing a transfer commits to it, unless its signature is marked as
+ * an offer.
  */
 final class OpenTransfer {
   private final int index;
   private final Transfer transfer;
   private final PeerChannel with;
-  private final CallSignature header;
+  private final CallSignature signature;
   private boolean committed;
   private boolean answered;
   private boolean peerCommitted;
 
   /** {@code index} is its place in its call. */
-  OpenTransfer(int index, Transfer transfer, PeerChannel with, CallSignature header) {
+  OpenTransfer(int index, Transfer transfer, PeerChannel with, CallSignature signature) {
     this.index = index;
     this.transfer = transfer;
     this.with = with;
-    this.header = header;
-    committed = !header.isOffer();
+    this.signature = signature;
+    committed = !signature.isOffer();
   }
 
   int index() {
@@ -36,15 +37,15 @@ final class OpenTransfer {
     return with;
   }
 
-  CallSignature header() {
-    return header;
+  CallSignature signature() {
+    return signature;
   }
 
   boolean hasSameRoute(OpenTransfer other) {
     return transfer.peer() == other.transfer.peer() && transfer.sends() == other.transfer.sends();
   }
 
-  /** Commits this rank, and gives the header that tells the peer. */
+  /** Commits this rank, and gives the signature that tells the peer. */
   CallSignature commit() {
     committed = true;
     return CallSignature.commit(transfer.sends());

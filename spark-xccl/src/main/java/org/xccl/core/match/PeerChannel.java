@@ -3,11 +3,11 @@ package org.xccl.core.match;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
-import org.xccl.mesh.Link;
-import org.xccl.mesh.LinkClosedException;
-import org.xccl.mesh.Mesh;
+import org.xccl.transport.Link;
+import org.xccl.transport.LinkClosedException;
+import org.xccl.transport.Transport;
 
-/** The headers that pass between this rank and one peer. Nothing here blocks. */
+/** The signatures that pass between this rank and one peer. Nothing here blocks. */
 final class PeerChannel {
   private static final int MOST_PROBES = 64;
 
@@ -29,10 +29,10 @@ final class PeerChannel {
 
   private @Nullable LinkClosedException end;
 
-  PeerChannel(Mesh mesh, int peer) {
+  PeerChannel(Transport transport, int peer) {
     this.peer = peer;
-    this.out = mesh.callsTo(peer);
-    this.in = mesh.callsFrom(peer);
+    this.out = transport.callsTo(peer);
+    this.in = transport.callsFrom(peer);
   }
 
   int peer() {
@@ -43,10 +43,10 @@ final class PeerChannel {
     return in;
   }
 
-  /** Sends a header, which the caller may change afterwards. */
-  void post(CallSignature header) {
-    if (!outbox.isEmpty() || !push(header)) {
-      outbox.add(new CallSignature().copyFrom(header));
+  /** Sends a signature, which the caller may change afterwards. */
+  void post(CallSignature signature) {
+    if (!outbox.isEmpty() || !push(signature)) {
+      outbox.add(new CallSignature().copyFrom(signature));
     }
   }
 
@@ -58,14 +58,14 @@ final class PeerChannel {
     return outbox.isEmpty();
   }
 
-  private boolean push(CallSignature header) {
+  private boolean push(CallSignature signature) {
     try {
-      sentBytes += (int) out.send(header.memory(), sentBytes, CallSignature.BYTES - sentBytes);
+      sentBytes += (int) out.send(signature.memory(), sentBytes, CallSignature.BYTES - sentBytes);
     } catch (LinkClosedException e) {
-      if (!header.isProbe()) {
+      if (!signature.isProbe()) {
         throw e;
       }
-      sentBytes = CallSignature.BYTES; // the peer may have answered and left, which is no fault
+      sentBytes = CallSignature.BYTES; // a lost probe is harmless: the peer may be done
     }
     if (sentBytes < CallSignature.BYTES) {
       return false;
@@ -74,7 +74,10 @@ final class PeerChannel {
     return true;
   }
 
-  /** Files what has arrived, up to the next collective's header, which it returns but leaves. */
+  /**
+   * Sorts what has arrived into the queues, up to the next collective's signature. It returns that
+   * one, which stays here until {@link #takeCollective}.
+   */
   @Nullable CallSignature read() {
     while (true) {
       if (receivedBytes < CallSignature.BYTES) {
@@ -108,7 +111,7 @@ final class PeerChannel {
     }
   }
 
-  /** Throws if no more can arrive. For a caller that needs more. */
+  /** Throws if the link has closed. Call it only when more is needed from the peer. */
   void checkAlive() {
     if (end != null) {
       throw end;
@@ -124,7 +127,7 @@ final class PeerChannel {
     receivedBytes = 0;
   }
 
-  /** Takes the peer's oldest header that answers a send, or a receive. */
+  /** Takes the peer's oldest signature that answers a send, or a receive. */
   @Nullable CallSignature takeAnswerTo(boolean send) {
     CallSignature answer = (send ? recvs : sends).poll();
     if (answer != null) {

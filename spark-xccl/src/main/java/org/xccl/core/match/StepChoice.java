@@ -23,15 +23,15 @@ import org.xccl.spi.Transfer;
  */
 final class StepChoice {
   /**
-   * How long to hope for the first kind of step before taking another. Only speed depends on it: a
-   * ring of single steps runs one transfer at a time.
+   * How long to wait for the first kind of step before taking another. Only speed depends on it:
+   * with single steps, a ring of ranks runs one transfer at a time.
    */
-  private static final long PATIENCE_NANOS = 2_000_000;
+  private static final long FULL_STEP_WAIT_NANOS = 2_000_000;
 
   private final int rank;
   private final Predicate<Transfer> canShareStep;
-  private long patienceEnd;
-  private boolean hoping;
+  private long waitEnd;
+  private boolean waiting;
 
   StepChoice(int rank, Predicate<Transfer> canShareStep) {
     this.rank = rank;
@@ -54,14 +54,16 @@ final class StepChoice {
                     offered.stream()
                         .filter(each -> each.isAnswered() && each.transfer().peer() > rank)
                         .findFirst());
-    return single.isEmpty() || (allCanShare && isPatient()) ? List.of() : List.of(single.get());
+    return single.isEmpty() || (allCanShare && mayWaitForFullStep())
+        ? List.of()
+        : List.of(single.get());
   }
 
-  private boolean isPatient() {
-    if (!hoping) {
-      hoping = true;
-      patienceEnd = System.nanoTime() + PATIENCE_NANOS;
+  private boolean mayWaitForFullStep() {
+    if (!waiting) {
+      waiting = true;
+      waitEnd = System.nanoTime() + FULL_STEP_WAIT_NANOS;
     }
-    return System.nanoTime() - patienceEnd < 0;
+    return System.nanoTime() - waitEnd < 0;
   }
 }

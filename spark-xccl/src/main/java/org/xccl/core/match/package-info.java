@@ -1,6 +1,6 @@
 /**
- * Checks that ranks make matching calls, for every backend. Not a stable API. It imports {@code
- * spi}, {@code mesh} and {@code memory}.
+ * Checks that ranks make matching calls, for every backend. It imports {@code spi}, {@code
+ * bootstrap}, {@code transport} and {@code memory}. Not a stable API.
  */
 @NullMarked
 package org.xccl.core.match;

@@ -6,7 +6,7 @@ package org.xccl.cpu.algorithm;
  * that it replaces.
  */
 sealed interface ReductionOrder {
-  /** The input of the rank that is {@code distance} places before the root in its team. */
+  /** The input of the rank that is {@code distance} places before the root in its group. */
   record Input(int distance) implements ReductionOrder {}
 
   /** {@code first op second}. */

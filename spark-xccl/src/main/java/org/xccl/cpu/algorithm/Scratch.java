@@ -5,7 +5,7 @@ import org.xccl.memory.Memory;
 
 /** A rank's working memory: two areas, whatever the message's size, made on first use. */
 public final class Scratch {
-  /** Holds any {@code RankGroup.stepBytes}. */
+  /** At least as large as any {@code RankGroup.stepBytes}. */
   public static final int BYTES = 1 << 20;
 
   private final @Nullable Memory[] areas = new Memory[2];

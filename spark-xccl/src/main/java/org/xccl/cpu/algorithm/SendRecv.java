@@ -5,17 +5,17 @@ import static java.util.Objects.requireNonNull;
 import org.jspecify.annotations.Nullable;
 import org.xccl.cpu.kernel.Reducer;
 import org.xccl.memory.Memory;
-import org.xccl.mesh.Link;
-import org.xccl.mesh.Mesh;
-import org.xccl.mesh.Watch;
+import org.xccl.transport.IdleStrategy;
+import org.xccl.transport.Link;
+import org.xccl.transport.Transport;
 
 /**
  * One step of an algorithm: a send and a receive that advance together, so neither can block the
  * other. Either may be left out. It is filled in, run, and then used again.
  */
 public final class SendRecv implements Link.Sink {
-  private final Mesh mesh;
-  private final Watch watch;
+  private final Transport transport;
+  private final IdleStrategy idleStrategy;
   private final Reducer reducer;
 
   private @Nullable Link out;
@@ -33,14 +33,14 @@ public final class SendRecv implements Link.Sink {
   private boolean ownOperandFirst;
   private boolean overwrites;
 
-  public SendRecv(Mesh mesh, Reducer reducer) {
-    this.mesh = mesh;
-    this.watch = mesh.watch();
+  public SendRecv(Transport transport, Reducer reducer) {
+    this.transport = transport;
+    this.idleStrategy = transport.idleStrategy();
     this.reducer = reducer;
   }
 
   SendRecv send(int peer, Memory memory, long at, long bytes) {
-    out = mesh.data(peer);
+    out = transport.data(peer);
     source = memory;
     sourceAt = at;
     toSend = bytes;
@@ -48,27 +48,32 @@ public final class SendRecv implements Link.Sink {
   }
 
   SendRecv receive(int peer, Memory memory, long at, long bytes) {
-    in = mesh.data(peer);
+    in = transport.data(peer);
     target = memory;
     targetAt = at;
     toReceive = bytes;
     return this;
   }
 
-  /** Stores the reduction of what arrives with this memory, in place of what arrives. */
+  /** Reduces the received bytes with this memory, and stores the result instead of those bytes. */
   SendRecv reducingWith(Memory memory, long at) {
     operand = memory;
     operandAt = at;
     return this;
   }
 
-  /** What arrives is otherwise the first operand. The order decides which of two NaNs is kept. */
+  /**
+   * Makes this rank's data the first operand, which by default is the received data. The order
+   * decides which of two NaNs is kept.
+   */
   SendRecv ownOperandFirst(boolean first) {
     ownOperandFirst = first;
     return this;
   }
 
-  /** Says that the receive lands on the bytes being sent, so it must trail the send. */
+  /**
+   * Says that the receive overwrites the bytes being sent, so it must never get ahead of the send.
+   */
   SendRecv overwriting() {
     overwrites = true;
     return this;
@@ -77,9 +82,9 @@ public final class SendRecv implements Link.Sink {
   void run() {
     while (!isDone()) {
       if (advance()) {
-        watch.progressed();
+        idleStrategy.progressed();
       } else {
-        watch.idle(awaited());
+        idleStrategy.idle(awaited());
       }
     }
     clear();
@@ -97,11 +102,14 @@ public final class SendRecv implements Link.Sink {
   boolean advance() {
     long sent = 0;
     if (toSend > 0) {
-      // Two ranks that each lent the other the memory they must overwrite would wait for ever.
+      // An overwriting send must be copied. A zero-copy send ends only when the peer has received
+      // it, and the peer cannot receive until its own send has ended, so both would wait for ever.
       sent =
           requireNonNull(out)
               .send(
-                  source, sourceAt, overwrites ? Math.min(toSend, Link.NEVER_LENT_BYTES) : toSend);
+                  source,
+                  sourceAt,
+                  overwrites ? Math.min(toSend, Link.ALWAYS_COPIED_BYTES) : toSend);
       sourceAt += sent;
       toSend -= sent;
     }

@@ -3,7 +3,7 @@ package org.xccl.cpu.algorithm;
 import org.xccl.spi.RankGroup;
 
 /**
- * The shapes in which broadcast and reduce arrange a team, by distance from the root. A binomial
+ * The shapes in which broadcast and reduce arrange a group, by distance from the root. A binomial
  * tree has the fewest rounds. A chain, fed in slices, has every rank send each byte only once.
  */
 enum Tree {
@@ -12,7 +12,10 @@ enum Tree {
 
   static final int NONE = -1;
 
-  /** A chain pays once its slices outnumber its links, or the tree's root would be the limit. */
+  /**
+   * A chain is faster for long messages, where the root of a binomial tree would have to send every
+   * byte several times.
+   */
   static Tree suiting(RankGroup group, long bytes) {
     return bytes >= Math.max(group.stepBytes(), (long) group.size() * group.smallBytes())
         ? CHAIN

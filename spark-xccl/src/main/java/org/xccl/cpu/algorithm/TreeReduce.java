@@ -4,14 +4,14 @@ import org.xccl.memory.Memory;
 import org.xccl.spi.RankGroup;
 
 /**
- * Reduces up a {@link Tree}, a slice at a time so that the levels overlap. The tree runs backwards
- * round the ring, so that a chain's data flows to each rank's next. The result is not yet {@code
- * Reducer.finish}ed.
+ * Reduces up a {@link Tree}, a slice at a time so that the levels overlap. Distances count
+ * backwards round the ring, so that in a chain each rank sends to its next rank. The caller must
+ * still apply {@code Reducer.finish} to the result.
  */
 public final class TreeReduce {
   private TreeReduce() {}
 
-  /** The order in which {@link #run} combines the inputs of a team of this size. */
+  /** The order in which {@link #run} combines the inputs of a group of this size. */
   static ReductionOrder order(Tree tree, int size) {
     ReductionOrder[] subtrees = new ReductionOrder[size];
     for (int node = size - 1; node >= 0; node--) {
@@ -52,7 +52,7 @@ public final class TreeReduce {
       if (parent != Tree.NONE) {
         step.send(group.rankAt(root - parent), partial, partialAt, length).run();
       } else {
-        Memory.copy(partial, partialAt, recv, at, length); // only a team of one moves any
+        Memory.copy(partial, partialAt, recv, at, length); // copies only in a group of one
       }
     }
   }

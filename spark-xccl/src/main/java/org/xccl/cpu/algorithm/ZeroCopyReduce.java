@@ -3,29 +3,32 @@ package org.xccl.cpu.algorithm;
 import org.xccl.cpu.kernel.Kernel;
 import org.xccl.cpu.kernel.Reducer;
 import org.xccl.memory.Memory;
-import org.xccl.mesh.Mesh;
-import org.xccl.mesh.PeerMemory;
 import org.xccl.spi.RankGroup;
+import org.xccl.transport.Transport;
+import org.xccl.transport.shm.PeerMemory;
 
 /**
- * All-reduce or reduce on buffers that every rank of one host can reach. Each rank reads its share
+ * All-reduce or reduce on buffers that every rank of one node can map. Each rank reads its share
  * from all the inputs and writes the result into all the outputs, so nothing is copied through a
- * ring. No two ranks touch the same share, which makes it safe in place.
+ * link. No two ranks touch the same share, which makes it safe in place.
  *
  * <p>Whether buffers are shared depends on the room in {@code /dev/shm}, so this combines the
  * inputs in the same {@link ReductionOrder} as the algorithm that would otherwise run.
  */
 public final class ZeroCopyReduce {
-  /** Below this, the rounds before and after cost more than the copies that it saves. */
+  /**
+   * Below this size, the messages that start and end it cost more than the copies that it saves.
+   */
   public static final long LEAST_BYTES = 16 << 10;
 
-  private static final int WORDS = 2 * PeerMemory.LONGS;
+  private static final int REFERENCE_LONGS = 2 * PeerMemory.LONGS;
 
   private final SendRecv step;
   private final Reducer reducer;
   private final Scratch scratch;
   private final RankGroup group;
-  private final Mesh mesh;
+  private final Transport transport;
+  private final PeerMemory peerMemory;
   private final ReductionOrder chainOrder;
   private final ReductionOrder binomialOrder;
   private final ReductionOrder halvingOrder;
@@ -42,16 +45,22 @@ public final class ZeroCopyReduce {
   private int rootDistance;
 
   public ZeroCopyReduce(
-      SendRecv step, Reducer reducer, Scratch scratch, RankGroup group, Mesh mesh) {
+      SendRecv step,
+      Reducer reducer,
+      Scratch scratch,
+      RankGroup group,
+      Transport transport,
+      PeerMemory peerMemory) {
     this.step = step;
     this.reducer = reducer;
     this.scratch = scratch;
     this.group = group;
-    this.mesh = mesh;
+    this.transport = transport;
+    this.peerMemory = peerMemory;
     chainOrder = TreeReduce.order(Tree.CHAIN, group.size());
     binomialOrder = TreeReduce.order(Tree.BINOMIAL, group.size());
-    halvingOrder = ButterflyAllReduce.halvingOrder(group);
-    references = new long[2 * WORDS];
+    halvingOrder = HalvingDoublingAllReduce.order(group);
+    references = new long[2 * REFERENCE_LONGS];
     referenceMemory = Memory.of(references);
     inputs = new Memory[group.size()];
     outputs = new Memory[group.size()];
@@ -59,16 +68,18 @@ public final class ZeroCopyReduce {
     outputAt = new long[group.size()];
   }
 
-  public void allReduce(Memory send, Memory recv, long bytes) {
-    if (ButterflyAllReduce.suitsHalving(group, bytes)) {
-      run(halvingOrder, 0, send, recv, bytes);
-    } else {
-      // In a ring, each share passes along a chain that ends at the share's owner.
-      run(chainOrder, group.me(), send, recv, bytes);
-    }
+  /** Gives the bits that {@link HalvingDoublingAllReduce} would. */
+  public void allReduceInHalvingOrder(Memory send, Memory recv, long bytes) {
+    run(halvingOrder, 0, send, recv, bytes);
   }
 
-  /** {@code root} is a position in the team. The other ranks pass an empty {@code recv}. */
+  /** Gives the bits that {@link RingAllReduce} would. */
+  public void allReduceInRingOrder(Memory send, Memory recv, long bytes) {
+    // In a ring, each share passes along a chain that ends at the share's owner.
+    run(chainOrder, group.me(), send, recv, bytes);
+  }
+
+  /** {@code root} is a position in the group. The other ranks pass an empty {@code recv}. */
   public void reduce(int root, Memory send, Memory recv, long bytes) {
     run(
         Tree.suiting(group, bytes) == Tree.CHAIN ? chainOrder : binomialOrder,
@@ -92,9 +103,9 @@ public final class ZeroCopyReduce {
       }
     }
     for (int k = 1; k < group.size(); k++) {
-      mesh.data(group.rankAt(group.me() + k)).confirmLoans();
+      transport.data(group.rankAt(group.me() + k)).checkNotRevoked();
     }
-    sendToAll(1); // "I am done with your buffers"
+    sendToAll(1); // tells each peer that this rank has finished with its buffers
     for (int k = 1; k < group.size(); k++) {
       receiveFrom(k, 1);
     }
@@ -143,28 +154,30 @@ public final class ZeroCopyReduce {
     PeerMemory.describe(recv, 0, recv.bytes(), references, PeerMemory.LONGS);
     inputs[0] = send;
     outputs[0] = recv;
-    sendToAll(WORDS);
-    PeerMemory peerMemory = mesh.peerMemory();
+    sendToAll(REFERENCE_LONGS);
+
     peerMemory.unpinAll();
     for (int k = 1; k < group.size(); k++) {
-      receiveFrom(k, WORDS);
+      receiveFrom(k, REFERENCE_LONGS);
       int peer = group.rankAt(group.me() - k);
-      inputs[k] = peerMemory.pin(peer, references, WORDS);
-      inputAt[k] = PeerMemory.position(references, WORDS);
-      outputs[k] = peerMemory.pin(peer, references, WORDS + PeerMemory.LONGS);
-      outputAt[k] = PeerMemory.position(references, WORDS + PeerMemory.LONGS);
+      inputs[k] = peerMemory.pin(peer, references, REFERENCE_LONGS);
+      inputAt[k] = PeerMemory.position(references, REFERENCE_LONGS);
+      outputs[k] = peerMemory.pin(peer, references, REFERENCE_LONGS + PeerMemory.LONGS);
+      outputAt[k] = PeerMemory.position(references, REFERENCE_LONGS + PeerMemory.LONGS);
     }
   }
 
   /** Messages this short are copied into the link, so no send waits for its receive. */
-  private void sendToAll(int words) {
+  private void sendToAll(int longs) {
     for (int k = 1; k < group.size(); k++) {
-      step.send(group.rankAt(group.me() + k), referenceMemory, 0, (long) words * Long.BYTES).run();
+      step.send(group.rankAt(group.me() + k), referenceMemory, 0, (long) longs * Long.BYTES).run();
     }
   }
 
-  private void receiveFrom(int distance, int words) {
+  private void receiveFrom(int distance, int longs) {
     int peer = group.rankAt(group.me() - distance);
-    step.receive(peer, referenceMemory, (long) WORDS * Long.BYTES, (long) words * Long.BYTES).run();
+    step.receive(
+            peer, referenceMemory, (long) REFERENCE_LONGS * Long.BYTES, (long) longs * Long.BYTES)
+        .run();
   }
 }

@@ -56,7 +56,10 @@ public final class HalfConverter {
     }
   }
 
-  /** Replaces one side of the pairs with {@code floats}, which it spoils. */
+  /**
+   * Replaces one side of the pairs with {@code floats}, and overwrites {@code floats} as it does
+   * so.
+   */
   public void narrow(float[] floats, Memory from, int[] pairs, int side, int count) {
     Memory.copy(from, 0, bitsMemory, 0, (long) count * Float.BYTES);
     if (bfloat) {
@@ -66,11 +69,11 @@ public final class HalfConverter {
     }
     finishSignsAndNaNs(count, bfloat ? 0x7fc00000 : 0x7e000000);
     if (!bfloat) {
-      mendSubnormals(floats, from, count);
+      fixSubnormals(floats, from, count);
     }
-    int channel = 0xffff0000 >>> side;
+    int mask = 0xffff0000 >>> side;
     for (int i = 0; i < count; i++) {
-      pairs[i] ^= (pairs[i] ^ (halves[i] >>> side)) & channel;
+      pairs[i] ^= (pairs[i] ^ (halves[i] >>> side)) & mask;
     }
   }
 
@@ -82,7 +85,10 @@ public final class HalfConverter {
     }
   }
 
-  /** From 65,520 up the result is infinity. Below 2^-14 it is zero, to be mended. */
+  /**
+   * From 65,520 up the result is infinity. Below 2^-14 it is zero, which {@link #fixSubnormals}
+   * corrects.
+   */
   private void roundToNormal(int count) {
     for (int i = 0; i < count; i++) {
       halves[i] = Math.max(Math.min(bits[i] & MAGNITUDE, 0x47800000), 0x38000000) - 0x38000000;
@@ -102,8 +108,11 @@ public final class HalfConverter {
     }
   }
 
-  /** Beside 0.5, a float's last place is a subnormal half's, so the addition does the rounding. */
-  private void mendSubnormals(float[] floats, Memory from, int count) {
+  /**
+   * Adding 0.5 makes a float's last bit worth exactly one subnormal half, so the addition rounds
+   * the value and leaves the half in the low bits.
+   */
+  private void fixSubnormals(float[] floats, Memory from, int count) {
     for (int i = 0; i < count; i++) {
       floats[i] = Math.abs(floats[i]) + 0.5f;
     }

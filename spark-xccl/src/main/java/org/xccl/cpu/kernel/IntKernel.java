@@ -50,9 +50,9 @@ final class IntKernel extends Kernel {
     }
   }
 
-  private void product(int count, int low, int channel) {
+  private void product(int count, int low, int mask) {
     for (int i = 0; i < count; i++) {
-      a[i] ^= (a[i] ^ ((a[i] & channel) * (b[i] >>> low))) & channel;
+      a[i] ^= (a[i] ^ ((a[i] & mask) * (b[i] >>> low))) & mask;
     }
   }
 
@@ -74,12 +74,12 @@ final class IntKernel extends Kernel {
   }
 
   /** Compares one lane at the top of the word, where the bits below it only break ties. */
-  private void greatest(int count, int key, int up, int channel) {
+  private void greatest(int count, int key, int up, int mask) {
     for (int i = 0; i < count; i++) {
       interim[i] = Math.max((a[i] << up) ^ key, (b[i] << up) ^ key);
     }
     for (int i = 0; i < count; i++) {
-      a[i] ^= (a[i] ^ ((interim[i] ^ key) >>> up)) & channel;
+      a[i] ^= (a[i] ^ ((interim[i] ^ key) >>> up)) & mask;
     }
   }
 

@@ -20,7 +20,8 @@ public abstract class Kernel {
   private final int unit;
 
   /**
-   * The arrays' words have {@code wordBytes}, and may each hold several elements of {@code unit}.
+   * Each array entry is a word of {@code wordBytes}, and may hold several elements of {@code unit}
+   * bytes.
    */
   Kernel(Object a, Object b, int wordBytes, int unit) {
     result = Memory.ofArray(a, wordBytes);
@@ -42,7 +43,8 @@ public abstract class Kernel {
   }
 
   /**
-   * The count to pass to an op. What lies past the bytes in a last word is computed and ignored.
+   * The number of words to pass to an op. If the last is only partly filled, the rest of it is
+   * computed and ignored.
    */
   final int words(int bytes) {
     return (bytes + (1 << shift) - 1) >> shift;

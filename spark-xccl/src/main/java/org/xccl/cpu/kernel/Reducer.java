@@ -81,15 +81,18 @@ public final class Reducer {
     }
   }
 
+  /** Starts a tile of results from this memory. */
   public void load(Memory from, long at, int bytes) {
     Memory.copy(from, at, kernel.result(), 0, bytes);
   }
 
+  /** Reduces this memory into the tile. */
   public void fold(Memory from, long at, int bytes) {
     Memory.copy(from, at, kernel.operand(), 0, bytes);
     kernel.apply(op, kernel.words(bytes));
   }
 
+  /** Does what {@link #finish} does, to the tile. */
   public void finishTile(int bytes) {
     if (op == ReduceOp.AVG) {
       kernel.divide(kernel.words(bytes), ranks);

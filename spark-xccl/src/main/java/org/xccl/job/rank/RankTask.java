@@ -22,9 +22,8 @@ import org.xccl.job.shim.Tasks;
 import scala.Tuple2;
 
 /** What one task does, from the rendezvous to its rank and result. */
-@SuppressWarnings("ArrayRecordComponent")
-public // never compared
-record RankTask<T>(
+@SuppressWarnings("ArrayRecordComponent") // never compared
+public record RankTask<T>(
     JoinSpec join,
     InputPlan<T> input,
     @Nullable RestorePoint restorePoint,

@@ -86,7 +86,8 @@ public final class AllReduceJob {
     Communicator comm = rank.comm();
     double[] values = partial.values();
     // Three numbers for each rank: its vector's length plus one (0 if it has no rows), the
-    // partition that gave that length, and its row count. Each fills its own, so a sum gathers them.
+    // partition that gave that length, and its row count. Each fills its own, so a sum gathers
+    // them.
     double[] table = new double[3 * comm.size()];
     table[3 * comm.rank()] = values == null ? 0 : values.length + 1.0;
     table[3 * comm.rank() + 1] = partial.firstPartition();

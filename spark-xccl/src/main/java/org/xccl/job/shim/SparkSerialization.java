@@ -6,9 +6,8 @@ import org.apache.spark.serializer.Serializer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads bytes with Spark's serializers, whose class loader has the application's classes. */
-@SuppressWarnings("TypeParameterUnusedInFormals")
-public // the caller knows what was written
-final class SparkSerialization {
+@SuppressWarnings("TypeParameterUnusedInFormals") // the caller knows what was written
+public final class SparkSerialization {
   private SparkSerialization() {}
 
   /** For bytes from the serializer that the application has configured. */

@@ -38,7 +38,8 @@ public final class ColumnSummary {
       double squaredDeviations = sums[2 * j + 1] - offset * sums[2 * j];
       boolean overflows = !Double.isFinite(squaredDeviations) || !Double.isFinite(degreesOfFreedom);
       // The column varies, yet the squares of its distances, or the products of weights, are lost.
-      boolean underflows = sums[2 * j] != 0 && Math.min(sums[2 * j + 1], data.pairedWeight()) < Double.MIN_NORMAL;
+      boolean underflows =
+          sums[2 * j] != 0 && Math.min(sums[2 * j + 1], data.pairedWeight()) < Double.MIN_NORMAL;
       if (overflows || underflows) {
         throw new InvalidInputException(
             (j == data.features() ? "The label" : "Feature " + j)

@@ -21,9 +21,8 @@ public record KMeansAlgorithm(
    * The result, and also the checkpoint. As in MLlib, the cost is that of the centres before their
    * latest move.
    */
-  @SuppressWarnings("ArrayRecordComponent")
-  public // never compared
-  record State(double[][] centres, int iterations, double cost, boolean converged)
+  @SuppressWarnings("ArrayRecordComponent") // never compared
+  public record State(double[][] centres, int iterations, double cost, boolean converged)
       implements Serializable {}
 
   @Override

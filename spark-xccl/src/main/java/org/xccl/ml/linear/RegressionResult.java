@@ -17,9 +17,8 @@ import org.xccl.ml.shim.RegressionMetrics;
  * @param inverseDiagonal the diagonal of the inverse of the normal equations' matrix, with the
  *     intercept's element last
  */
-@SuppressWarnings("ArrayRecordComponent")
-public // never compared
-record RegressionResult(OptimizerResult model, double scale, double[] inverseDiagonal)
+@SuppressWarnings("ArrayRecordComponent") // never compared
+public record RegressionResult(OptimizerResult model, double scale, double[] inverseDiagonal)
     implements Serializable {
 
   /** The result, together with the error metrics that the model's summary shows. */

@@ -7,9 +7,8 @@ import java.io.Serializable;
  *
  * @param objectiveHistory the objective, penalties included, at the start and after each iteration
  */
-@SuppressWarnings("ArrayRecordComponent")
-public // never compared
-record OptimizerResult(double[] point, double[] objectiveHistory) implements Serializable {
+@SuppressWarnings("ArrayRecordComponent") // never compared
+public record OptimizerResult(double[] point, double[] objectiveHistory) implements Serializable {
   /** The state of a minimisation that has not begun. */
   public static OptimizerResult startingAt(double[] point) {
     return new OptimizerResult(point, new double[0]);

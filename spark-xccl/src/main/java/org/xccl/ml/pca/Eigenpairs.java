@@ -9,9 +9,8 @@ import org.xccl.ml.compute.VectorOps;
  *
  * @param vectors the eigenvectors, one after another
  */
-@SuppressWarnings("ArrayRecordComponent")
-public // never compared
-record Eigenpairs(double[] values, double[] vectors) implements Serializable {
+@SuppressWarnings("ArrayRecordComponent") // never compared
+public record Eigenpairs(double[] values, double[] vectors) implements Serializable {
   static Eigenpairs none() {
     return new Eigenpairs(new double[0], new double[0]);
   }
