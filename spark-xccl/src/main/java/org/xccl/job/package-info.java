@@ -1,7 +1,7 @@
 /**
  * Collectives in Spark jobs. Start at {@link org.xccl.job.SparkXccl}.
  *
- * <p>It imports Spark and the core's public API. Spark's internals are reached only through {@code
+ * <p>It imports Spark and the core's public API. Calls into Spark's internals go through {@code
  * org.xccl.job.shim}.
  */
 @NullMarked

@@ -103,9 +103,10 @@ final class NativeComm {
   }
 
   /**
-   * A warning from the init says that calls cannot be interrupted. One from a call says that the
-   * library finishes calls in the background. NCCL 2.26 then works on the calling thread's storage,
-   * so that thread must serve this communicator alone. Either way, later calls run on the worker.
+   * {@code C_WARNING} from the init says that calls cannot be interrupted. One from a call says
+   * that the library finishes calls in the background. NCCL 2.26 then works on the caller's
+   * thread-local storage, so that thread must serve this communicator alone. Either way, later
+   * calls run on the worker.
    */
   private void keepOnWorkerAfter(int status) {
     inline &= status != Plugin.WARNING || plugin.isNonblocking();

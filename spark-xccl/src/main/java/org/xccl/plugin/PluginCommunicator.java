@@ -165,7 +165,8 @@ final class PluginCommunicator implements BackendCommunicator {
       return;
     }
     // A plugin does not compare calls, and may read past a buffer if the ranks disagree. A group
-    // cannot wait for all its answers first, since a peer may give them one call at a time.
+    // cannot wait for all its peers' signatures first, since a peer may send them one call at a
+    // time.
     boolean everyoneStages =
         (call.operation() != Operation.SEND_RECV
                 || (call.transfers().size() == 1 && !runsInSteps(call)))
@@ -233,7 +234,7 @@ final class PluginCommunicator implements BackendCommunicator {
     dropStagingsIf(size -> size > STAGING_STEP_BYTES);
     Allocation allocation = allocateUnset(bytes);
     if (device.hasMemory()) {
-      // The table has no fill, so zeros are copied in and then doubled on the device.
+      // A plugin has no memset, so zeros are copied in and then doubled on the device.
       Memory memory = allocation.memory();
       long first = Math.min(bytes, ZEROS.bytes());
       copy(List.of(new Transfer.Local(ZEROS.slice(0, first), memory.slice(0, first))), ownStream);

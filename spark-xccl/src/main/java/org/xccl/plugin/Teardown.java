@@ -22,8 +22,8 @@ final class Teardown {
   private static final Duration DESTROY_TIME = Duration.ofSeconds(2);
 
   /**
-   * How long an entry that has just started gets to end or to block. An abort that overtook it
-   * would free the communicator under it.
+   * How long an entry that has just started gets to end or to block. An earlier abort would free
+   * the communicator while that entry uses it.
    */
   private static final Duration ENTERING_TIME = Duration.ofMillis(250);
 
@@ -113,8 +113,8 @@ final class Teardown {
   }
 
   /**
-   * Ends the communicator. NCCL's end can wait for a rank that is stopped, so memory is not kept
-   * until then.
+   * Ends the communicator. NCCL's end can wait for a rank that is stopped, so memory is freed
+   * first.
    *
    * @param mayStillLaunch whether the plugin has a call that is not yet on its stream
    * @param freeMemory waits for the streams, and frees the memory that their work used

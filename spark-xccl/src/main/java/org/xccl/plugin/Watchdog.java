@@ -12,8 +12,9 @@ import org.xccl.common.DaemonThreads;
  * Keeps a rank's deadline while its thread is inside an entry. An entry that only queues work can
  * still block: NCCL connects ranks when a call first needs it, and CUDA waits for room on a stream.
  *
- * <p>The watchdog's thread notices an entry that lasts, and then makes the checks that the caller
- * would make in a wait of its own. If one fails, it starts the abort that releases the caller.
+ * <p>The watchdog's thread notices an entry that has not returned, and then makes the checks that
+ * the caller would make in a wait of its own. If one fails, it starts the abort that releases the
+ * caller.
  */
 final class Watchdog {
   private static final long PERIOD_NANOS = 10_000_000;

@@ -62,7 +62,8 @@ record Benchmark(List<Row> rows, boolean complete) implements Findings {
         Ranks theirs = new Ranks(layout.ranks(), rank -> layout.startPeer(rank, peer))) {
       List<Ranks> contenders = List.of(ours, theirs);
       contenders.forEach(ranks -> ranks.join(deadline));
-      // For the JIT compiler. The forms take turns, so that none later undoes another's code.
+      // For the JIT compiler. The forms take turns, so that none later deoptimises another's
+      // compiled code.
       Deadline warm = Deadline.after(Duration.ofMillis((long) (1000 * effort.warmUpSeconds)));
       for (int turn = 0; !warm.isWithin(Duration.ZERO); turn++) {
         Form form = effort.forms().get(turn % effort.forms().size());

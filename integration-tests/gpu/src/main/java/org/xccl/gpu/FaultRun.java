@@ -61,7 +61,7 @@ record FaultRun(List<Row> rows) implements Findings {
    * @param seconds from the fault until every survivor had answered
    * @param kept what a survivor had not given back some time after its close
    */
-  record Row(Fault fault, double seconds, String error, Holdings kept) {
+  record Row(Fault fault, double seconds, String error, ResourceCounts kept) {
     /** NCCL itself keeps a few sockets of an init or a connection that is cut short. */
     private boolean isClean() {
       boolean cutShort = fault.point == Point.JOINING || fault.point == Point.CONNECTING;
@@ -128,12 +128,12 @@ record FaultRun(List<Row> rows) implements Findings {
    */
   private static void interruptJoin(FaultTrial trial, String join) {
     Child victim = trial.victim();
-    long sockets = Holdings.of(victim).sockets();
+    long sockets = ResourceCounts.of(victim).sockets();
     trial.survivors().forEach(survivor -> survivor.send(join + " barrier"));
     victim.send(join);
     // A rank that dies before it has reached the others is only found missing, at the deadline.
     Uninterruptibles.until(
-        () -> Holdings.of(victim).sockets() > sockets + 1, trial.deadline().left());
+        () -> ResourceCounts.of(victim).sockets() > sockets + 1, trial.deadline().left());
     LockSupport.parkNanos(trial.joinNanos() / 2);
   }
 

@@ -20,7 +20,7 @@ final class FaultTrial implements AutoCloseable {
 
   private final Ranks ranks;
   private final Deadline deadline;
-  private List<Holdings> baseline;
+  private List<ResourceCounts> baseline;
   private long joinNanos = Long.MAX_VALUE;
 
   /** Uses one communicator first, so that what a process sets up only once is not counted. */
@@ -85,17 +85,17 @@ final class FaultTrial implements AutoCloseable {
   /**
    * Waits for the clean-up, and gives what the first survivor that still holds anything has kept.
    */
-  Holdings awaitRelease() {
+  ResourceCounts awaitRelease() {
     Uninterruptibles.until(() -> kept().isNone(), RELEASE_TIME);
     return kept();
   }
 
-  private Holdings kept() {
+  private ResourceCounts kept() {
     return IntStream.range(0, survivors().size())
-        .mapToObj(rank -> Holdings.of(survivors().get(rank)).minus(baseline.get(rank)))
+        .mapToObj(rank -> ResourceCounts.of(survivors().get(rank)).minus(baseline.get(rank)))
         .filter(kept -> !kept.isNone())
         .findFirst()
-        .orElse(new Holdings(0, 0));
+        .orElse(new ResourceCounts(0, 0));
   }
 
   /** Replaces the victim, and proves that the survivors can work again. */
@@ -105,7 +105,7 @@ final class FaultTrial implements AutoCloseable {
     baseline = useAndClose();
   }
 
-  private List<Holdings> useAndClose() {
+  private List<ResourceCounts> useAndClose() {
     long start = System.nanoTime();
     ranks.join(deadline);
     joinNanos = Math.min(joinNanos, System.nanoTime() - start);
@@ -114,8 +114,8 @@ final class FaultTrial implements AutoCloseable {
     ranks.ask("close", deadline);
     // A close returns a moment before its last threads end.
     Uninterruptibles.until(
-        () -> Holdings.of(ranks.all().get(0)).threads() == 0, Duration.ofSeconds(1));
-    return survivors().stream().map(Holdings::of).toList();
+        () -> ResourceCounts.of(ranks.all().get(0)).threads() == 0, Duration.ofSeconds(1));
+    return survivors().stream().map(ResourceCounts::of).toList();
   }
 
   @Override

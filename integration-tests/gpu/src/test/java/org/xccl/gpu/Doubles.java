@@ -22,8 +22,8 @@ import org.xccl.common.Uninterruptibles;
 import org.xccl.contract.ThreadRanks;
 
 /**
- * Steers the test doubles on which the real NCCL runs. As an extension it skips a test if they are
- * not built, and fails it if they saw misuse in any process, or a leak in this one.
+ * Controls the test doubles on which the real NCCL runs. As an extension it skips a test if they
+ * are not built, and fails it if they saw misuse in any process, or a leak in this one.
  */
 final class Doubles implements BeforeEachCallback, AfterEachCallback {
   /** The tag of tests that run again on the oldest NCCL that we support. */

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Rehearses {@code integration-tests/gpu/gpu-check} on the doubles. */
+/** Runs {@code integration-tests/gpu/gpu-check} on the doubles. */
 @ExtendWith(Doubles.class)
 class GpuCheckTest {
   @TempDir Path folder;

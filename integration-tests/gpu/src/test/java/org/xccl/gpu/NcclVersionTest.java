@@ -43,13 +43,13 @@ class NcclVersionTest {
   void anUnusedIdCostsNothingOnceItHasExpired() {
     try (Child rank = Layout.oneEach(1).startOurs(0)) {
       rank.ask("id timeout=PT0.1S startTimeout=PT0.1S", deadline);
-      Doubles.await(() -> Holdings.of(rank).threads() == 0);
-      Holdings before = Holdings.of(rank);
+      Doubles.await(() -> ResourceCounts.of(rank).threads() == 0);
+      ResourceCounts before = ResourceCounts.of(rank);
       for (int id = 0; id < 5; id++) {
         rank.ask("id timeout=PT0.1S startTimeout=PT0.1S", deadline);
       }
-      Doubles.await(() -> Holdings.of(rank).equals(before));
-      assertThat(Holdings.of(rank)).isEqualTo(new Holdings(0, before.sockets()));
+      Doubles.await(() -> ResourceCounts.of(rank).equals(before));
+      assertThat(ResourceCounts.of(rank)).isEqualTo(new ResourceCounts(0, before.sockets()));
     }
   }
 }

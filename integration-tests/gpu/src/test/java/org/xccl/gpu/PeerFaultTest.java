@@ -46,13 +46,13 @@ class PeerFaultTest {
     trial.askSurvivorsToClose();
     trial.survivors().forEach(survivor -> Doubles.assertNothingLiveIn(survivor.pid()));
     trial.victim().kill();
-    assertThat(trial.awaitRelease()).isEqualTo(new Holdings(0, 0));
+    assertThat(trial.awaitRelease()).isEqualTo(new ResourceCounts(0, 0));
   }
 
-  /** For an init or a connection that is cut short, of which NCCL loses a few things. */
+  /** For an init or a connection that is cut short, of which NCCL leaks a few resources. */
   private static void assertOnlyNcclsOwnIsLive(Child survivor) {
-    Doubles.await(() -> Holdings.of(survivor).threads() == 0);
-    assertThat(Holdings.of(survivor).threads()).isZero();
+    Doubles.await(() -> ResourceCounts.of(survivor).threads() == 0);
+    assertThat(ResourceCounts.of(survivor).threads()).isZero();
     assertThat(Doubles.liveIn(survivor.pid()).keySet()).isSubsetOf(Doubles.LIBRARY);
   }
 

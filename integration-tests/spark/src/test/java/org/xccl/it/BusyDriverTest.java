@@ -130,7 +130,7 @@ final class BusyDriverTest {
   private static final AtomicLong REPORTED = new AtomicLong();
 
   @Test
-  void aSlowListenerGetsEveryReportAndHoldsTheRankBack() {
+  void aSlowListenerGetsEveryReportAndAppliesBackpressure() {
     int reports = 1_000_000;
     try (TestCluster cluster = TestCluster.local(1)) {
       AtomicLong heard = new AtomicLong();

@@ -117,7 +117,7 @@ final class CheckpointTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"rank-1.bin", "manifest.json"})
-  void aDamagedOneGivesWayToTheOneBefore(String file) throws IOException {
+  void aDamagedOneFallsBackToTheOneBefore(String file) throws IOException {
     save(2, "a", false);
     save(2, "b", false);
     Files.writeString(checkpoints().get(1).resolve(file), "z1");
@@ -214,14 +214,14 @@ final class CheckpointTest {
     public FSDataOutputStream create(org.apache.hadoop.fs.Path file, boolean overwrite)
         throws IOException {
       if (CREATES.getAndIncrement() % getConf().getInt("fs.flaky.period", 1) == 0) {
-        throw new IOException("a passing error");
+        throw new IOException("a transient error");
       }
       return super.create(file, overwrite);
     }
   }
 
   @Test
-  void aPassingErrorIsRetriedOnAFileSystemThatTheSessionSetUp() {
+  void aTransientErrorIsRetriedOnAFileSystemThatTheSessionSetUp() {
     CLUSTER.session().conf().set("fs.flaky.impl", FlakyFileSystem.class.getName());
     CLUSTER.session().conf().set("fs.flaky.period", 3);
     SparkXccl.over(CLUSTER.numbers(60, 6), CLUSTER.session())
@@ -347,6 +347,13 @@ final class CheckpointTest {
          "rows":{},"pieces":[]}\
         """);
     assertThat(restore(2)).containsExactly("abc", "abc");
+    // Its job had even shares, on which a state such as a position in the rows depends.
+    assertThat(
+            SparkXccl.over(CLUSTER.numbers(60, 1))
+                .ranks(2)
+                .checkpointDir(folder.toString())
+                .run((comm, rows) -> Ranks.list(rows).size()))
+        .containsExactly(30, 30);
     Files.writeString(saved.resolve("manifest.json"), "{\"format\":99}");
     assertThatThrownBy(() -> restore(2)).hasMessageContaining("format \"99\"");
   }

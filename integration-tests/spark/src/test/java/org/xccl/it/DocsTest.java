@@ -54,7 +54,7 @@ final class DocsTest {
 
   @ParameterizedTest
   @org.junit.jupiter.params.provider.MethodSource("pages")
-  void aPageHoldsTogether(Path page, @TempDir Path folder) throws IOException {
+  void javaBlocksCompileAndLinksResolve(Path page, @TempDir Path folder) throws IOException {
     String text = Files.readString(page);
     assertThat(text).startsWith("# ");
     find("\\]\\((?!https?:|#)([^)#\\s]+)", text)

@@ -104,6 +104,31 @@ final class EveryRowOnceTest {
     input.unpersist();
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aChainOfShufflesLosesAnExecutor(boolean midway) {
+    String died = folder.resolve("died").toString();
+    JavaRDD<long[]> input =
+        byRandomKeys()
+            .mapPartitions(
+                rows -> {
+                  if (midway && TaskContext.getPartitionId() == 3 && Ranks.mark(died)) {
+                    Runtime.getRuntime().halt(1);
+                  }
+                  return rows;
+                })
+            .keyBy(row -> row[0])
+            .partitionBy(new HashPartitioner(3))
+            .values();
+    executors();
+    assertThat(
+            SparkXccl.over(input)
+                .ranks(2)
+                .maxAttempts(3)
+                .run(midway ? RandomLineage::isWhole : EveryRowOnceTest::dieOnceThenCheck))
+        .containsExactly(true, true);
+  }
+
   @Test
   void anotherJobRunsTheShuffleBehindACacheAgain() {
     JavaRDD<long[]> shuffled = byRandomKeys();

@@ -116,7 +116,7 @@ final class MisuseTest {
   }
 
   @Test
-  void aRankThatBreaksOutScalasWay() {
+  void aRankThatThrowsAControlThrowable() {
     assertFails(
         (comm, rows) -> {
           if (comm.rank() == 1) {

@@ -36,7 +36,7 @@ final class ReuseTest {
   }
 
   @Test
-  void theNextJobHasTheSameOneOnItsOwnTerms() {
+  void theNextJobHasTheSameOneWithItsOwnSettings() {
     long first = identify(SparkXccl.over(cached).timeout(Duration.ofMillis(500)));
     List<Long> totals =
         SparkXccl.over(cached)

@@ -36,7 +36,7 @@ public record CheckpointManifest(
    * @param fingerprint of all of them, in any order
    * @param shares a fingerprint of each rank's, in their order
    * @param rowHashes the folder that lists each rank's rows by their hashes
-   * @param stateDependsOnRows whether the state is void on other shares
+   * @param stateDependsOnRows whether the state is invalid on other shares
    * @param keepUpTo the number of the last checkpoint from other input, which is never deleted
    */
   public record Input(

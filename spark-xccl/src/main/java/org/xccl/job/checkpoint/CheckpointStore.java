@@ -10,7 +10,7 @@ public interface CheckpointStore {
   /**
    * Saves a state.
    *
-   * @param dependsOnRows whether it is void unless each rank gets the same rows again
+   * @param dependsOnRows whether it is invalid unless each rank gets the same rows again
    */
   void save(byte[] state, boolean dependsOnRows);
 }

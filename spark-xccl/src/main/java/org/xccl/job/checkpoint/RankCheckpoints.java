@@ -30,7 +30,7 @@ public final class RankCheckpoints {
   private @Nullable CheckpointManifest manifest;
   private long nextNumber;
 
-  /** The folder that lists these very shares; empty until one is known to. */
+  /** The folder with the present shares' row hashes; empty if none is known. */
   private String rowHashes = "";
 
   private long keepUpTo;
@@ -54,7 +54,7 @@ public final class RankCheckpoints {
     gathered = fingerprint.gather(comm);
     CheckpointManifest.Input saved = manifest == null ? null : manifest.input();
     if (saved == null || start.isWarmStart()) {
-      // Format 1 does not say what its input was, so it too may be another piece of work's.
+      // Format 1 has no fingerprint, so it too may come from other input, and is never deleted.
       keepUpTo = nextNumber - 1;
       return;
     }

@@ -32,7 +32,7 @@ import scala.Tuple2;
  */
 public record SavedShares(CheckpointFolder folder, CheckpointManifest.Input saved)
     implements Serializable {
-  /** A place is a rank, and below it this many bits for a position in its share. */
+  /** A place has the rank in its high bits, and the row's position in this many low bits. */
   private static final int POSITION_BITS = 44;
 
   public static SavedShares of(RestorePoint point) {

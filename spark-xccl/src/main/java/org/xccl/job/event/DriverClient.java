@@ -14,7 +14,7 @@ import org.xccl.job.shim.DriverEndpoint;
 
 /** A task's way to send {@link TaskEvent}s. */
 public final class DriverClient {
-  /** Results below this cannot add up to anything that troubles a driver. */
+  /** Smaller results skip the driver's check of the total size. */
   private static final long SMALL_RESULT_BYTES = 4 << 10;
 
   /** After sending this much, a task waits until the driver has room for more. */

@@ -83,7 +83,7 @@ public final class InputLoader<T> implements AutoCloseable {
 
   /** Stores values that the task needs until it ends, spilling if need be. */
   public Blocks.Id storeScratch(Iterator<?> values) {
-    // Ranges count up from 0, and these count down.
+    // The blocks of ranges have low indexes, so a high one cannot collide with them.
     Blocks.Id block = new Blocks.Id(plan.spareRdd(), Integer.MAX_VALUE - task.partitionId());
     write(block, values, ScalaBridge.anyTag(), false);
     return block;

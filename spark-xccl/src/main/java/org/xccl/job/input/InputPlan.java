@@ -21,7 +21,7 @@ public record InputPlan<T>(
     Sharing sharing,
     List<List<Integer>> earlierSplitIds)
     implements Serializable {
-  /** How far to go for shares of equal size. */
+  /** How rows are balanced among the ranks. */
   public enum Sharing {
     /** For a single pass, which costs less than moving rows would. */
     WHERE_THEY_LIE,

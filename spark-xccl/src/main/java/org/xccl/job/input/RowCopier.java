@@ -42,7 +42,10 @@ public final class RowCopier<T> implements Iterator<T> {
   /** Deeper values go to a serializer, so that our own recursion cannot overflow the stack. */
   private static final int MAX_DEPTH = 100;
 
-  /** Composites are looked up among the copies only from this depth, which few rows reach. */
+  /**
+   * A composite that a row refers to twice is copied once only from this depth, which few rows
+   * reach.
+   */
   private static final int SHARED_COMPOSITE_DEPTH = 3;
 
   /** Classes whose objects never change, with their subclasses. Some are only in Spark SQL. */
@@ -218,7 +221,10 @@ public final class RowCopier<T> implements Iterator<T> {
     return copy;
   }
 
-  /** A class's own serial form is the truest. Kryo, if it is configured, takes more classes. */
+  /**
+   * Tries Java serialization, which the class itself defines, and then Spark's configured
+   * serializer.
+   */
   private Object copyBySerializer(Object value) {
     if (value instanceof Serializable && !notForJava.contains(value.getClass())) {
       try {

@@ -23,7 +23,7 @@ public record StageRunner(SparkContext context, String job) {
   <T> List<long[]> run(JavaRDD<T> rdd, int[] partitions, ScalaBridge.PartitionTask<T> task) {
     try (JobQueue.Turn unused = JobQueue.awaitStageTurn(context);
         SchedulerEvents events = SchedulerEvents.record(context)) {
-      ShuffledCaches caches = new ShuffledCaches(rdd.rdd());
+      ShuffleRerunGuard guard = new ShuffleRerunGuard(rdd.rdd());
       List<long[]> results;
       try {
         results =
@@ -31,10 +31,10 @@ public record StageRunner(SparkContext context, String job) {
                 context, job, "storing the input", () -> ScalaBridge.runJob(rdd, partitions, task));
       } catch (Exception e) { // Scala throws SparkException without declaring it
         AttemptFailedException failure = failure(e, events);
-        var ignored = caches.dropIfMixed(events);
+        var ignored = guard.dropIfMixed(events);
         throw failure;
       }
-      if (caches.dropIfMixed(events)) {
+      if (guard.dropIfMixed(events)) {
         throw mixedEvaluations();
       }
       return results;
@@ -50,7 +50,10 @@ public record StageRunner(SparkContext context, String job) {
         Retry.FREE);
   }
 
-  /** For an exception from evaluating the input. Without events, it is not taken for a loss. */
+  /**
+   * For an exception from evaluating the input. Without events, it is never treated as a lost
+   * executor.
+   */
   public static AttemptFailedException failure(Exception thrown, @Nullable SchedulerEvents events) {
     Throwable cause =
         thrown instanceof SparkException && thrown.getCause() != null ? thrown.getCause() : thrown;

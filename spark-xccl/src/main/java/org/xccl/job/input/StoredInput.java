@@ -76,7 +76,7 @@ public final class StoredInput<T> implements AutoCloseable {
     List<List<String>> holders = Blocks.holders(blocks);
     long[] counts = COUNTS.get(source.cache());
     if (holders.contains(List.of()) || (needsCounts && counts == null)) {
-      discard(); // it may not belong with what Spark is about to cache
+      discard(); // it may be of another evaluation than what Spark is about to cache
       // Counting also makes Spark cache the partitions.
       counts =
           stages.run(source.rows(), all, new Counter<T>()).stream()

@@ -34,9 +34,10 @@ final class JobAttempts<T> {
   private static final int OWN_ATTEMPTS = 3;
   private static final int FALSE_STARTS = 3;
 
-  /** The largest share is worth a warning from this many times a fair one, and this many rows. */
+  /** A warning is logged when the largest share reaches this multiple of the mean. */
   private static final double UNEVEN_RATIO = 1.5;
 
+  /** Smaller shares get no warning. */
   private static final long UNEVEN_ROWS = 100;
 
   /** What a job's function is like, which decides how it is run. */

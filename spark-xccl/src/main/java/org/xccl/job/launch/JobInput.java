@@ -42,8 +42,9 @@ final class JobInput<T> implements AutoCloseable {
     if (arrangedAs != null) {
       chosen = InputPlan.Sharing.WHOLE_PARTITIONS;
       splitIds = IntStream.range(0, ranks).mapToObj(List::of).toList();
-    } else if (manifest != null && manifest.format() == 1 && !splitIds.isEmpty()) {
-      chosen = InputPlan.Sharing.EVEN; // every job that wrote this format had even shares
+    } else if (manifest != null && (manifest.format() == 1 || hasCutPartitions(splitIds))) {
+      // Every job that wrote format 1 had even shares, and its state may depend on them.
+      chosen = InputPlan.Sharing.EVEN;
     }
     return new InputPlan<>(
         prepare(),
@@ -106,6 +107,11 @@ final class JobInput<T> implements AutoCloseable {
               e.getCause(),
               e.retry());
     }
+  }
+
+  /** Only the later splits of a cut partition have negative ids. */
+  private static boolean hasCutPartitions(List<List<Integer>> splitIds) {
+    return splitIds.stream().flatMap(List::stream).anyMatch(id -> id < 0);
   }
 
   private boolean isArrangedFor(@Nullable CheckpointManifest manifest) {

@@ -89,7 +89,7 @@ public final class Timeline implements AutoCloseable {
     void run() throws IOException;
   }
 
-  /** A job's result is worth more than its trace. */
+  /** A failure to write the trace must not fail the job. */
   private void attempt(Write write) {
     try {
       write.run();

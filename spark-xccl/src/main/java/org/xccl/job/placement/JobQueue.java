@@ -15,8 +15,11 @@ public final class JobQueue {
   /** After this a job is submitted anyway, since it may fit in slots that are free. */
   private static final Duration HOLD_BACK = Duration.ofSeconds(2);
 
-  /** Parallel fits store their input while an earlier one waits. So many of them excuse it. */
-  private static final int EXCUSED_OVERTAKES = 32;
+  /**
+   * Parallel fits store their input while an earlier one waits for slots. Up to this many such
+   * later stages pause its start deadline.
+   */
+  private static final int MAX_OVERTAKERS = 32;
 
   /** In the order of their arrival. It guards the state of every turn. */
   private static final List<Turn> TURNS = new ArrayList<>();
@@ -28,7 +31,7 @@ public final class JobQueue {
     Turn turn = enter(context, false);
     synchronized (TURNS) {
       turn.earlier().stream()
-          .filter(other -> other.isWaitingBarrier() && other.overtakers.size() < EXCUSED_OVERTAKES)
+          .filter(other -> other.isWaitingBarrier() && other.overtakers.size() < MAX_OVERTAKERS)
           .forEach(other -> other.overtakers.add(turn));
       turn.holdsSlots = true;
     }
@@ -76,7 +79,7 @@ public final class JobQueue {
 
     /**
      * Whether the wait for slots is behind our own jobs, and so does not count towards the start
-     * deadline. Only a bounded number of jobs can make it so.
+     * deadline. Only a bounded number of jobs can pause that deadline.
      */
     public boolean isBehindOwnJobs() {
       synchronized (TURNS) {

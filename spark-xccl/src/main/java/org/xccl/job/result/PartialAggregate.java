@@ -51,7 +51,9 @@ final class PartialAggregate {
     }
   }
 
-  /** Folds in one sparse vector, in time that follows its stored elements. Its indices rise. */
+  /**
+   * Folds in one sparse vector, in time proportional to its stored elements. Indices must ascend.
+   */
   void addSparse(int length, int[] indices, double[] elements, int partition) {
     double[] into = values;
     rows++;

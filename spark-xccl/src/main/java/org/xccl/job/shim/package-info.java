@@ -1,5 +1,5 @@
 /**
- * Every use of a Spark or Scala internal, each with its reason. Not a stable API.
+ * The calls into Spark's and Scala's internals, each with its reason. Not a stable API.
  *
  * <p>One jar serves Scala 2.12 and 2.13, whose {@code Seq} types differ, so a method that returns a
  * {@code Seq} is called by reflection. The integration tests run on each supported Spark line.

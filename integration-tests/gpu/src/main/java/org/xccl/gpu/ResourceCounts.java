@@ -10,16 +10,16 @@ import java.util.stream.Stream;
  *
  * @param threads ours, and NCCL's, which take the name of the thread of ours that started them
  */
-record Holdings(long threads, long sockets) {
-  static Holdings of(Child rank) {
+record ResourceCounts(long threads, long sockets) {
+  static ResourceCounts of(Child rank) {
     Path process = Path.of("/proc/" + rank.pid());
-    return new Holdings(
+    return new ResourceCounts(
         count(process.resolve("task"), task -> Files.readString(task.resolve("comm")), "xccl-"),
         count(process.resolve("fd"), file -> Files.readSymbolicLink(file).toString(), "socket:"));
   }
 
-  Holdings minus(Holdings earlier) {
-    return new Holdings(threads - earlier.threads, sockets - earlier.sockets);
+  ResourceCounts minus(ResourceCounts earlier) {
+    return new ResourceCounts(threads - earlier.threads, sockets - earlier.sockets);
   }
 
   boolean isNone() {

@@ -26,7 +26,7 @@ import org.xccl.job.SparkXccl;
 import org.xccl.job.shim.ScalaBridge;
 
 /** What a job shows in the Spark UI and on its timeline. */
-final class WatchingTest {
+final class UiAndTimelineTest {
   @RegisterExtension static final TestCluster CLUSTER = TestCluster.local(2);
 
   private static int straggle(Communicator comm, Iterable<Integer> rows) {
@@ -59,7 +59,7 @@ final class WatchingTest {
                 ranks.put(figures.getOrDefault("xccl rank", "none"), figures);
               }
             });
-    SparkXccl.over(CLUSTER.numbers(2, 2)).run(WatchingTest::straggle);
+    SparkXccl.over(CLUSTER.numbers(2, 2)).run(UiAndTimelineTest::straggle);
     Ranks.await(() -> ranks.containsKey(0L) && ranks.containsKey(1L));
     assertThat(descriptions)
         .containsExactly("xccl run: storing the input", "xccl run: 2 ranks on cpu");
@@ -73,7 +73,9 @@ final class WatchingTest {
 
   @Test
   void theTimelineHasEachRanksCalls(@TempDir Path folder) throws IOException {
-    SparkXccl.over(CLUSTER.numbers(2, 2)).timeline(folder.toString()).run(WatchingTest::straggle);
+    SparkXccl.over(CLUSTER.numbers(2, 2))
+        .timeline(folder.toString())
+        .run(UiAndTimelineTest::straggle);
     File[] files = folder.toFile().listFiles((unused, name) -> name.endsWith(".trace.json"));
     assertThat(files).hasSize(1);
     List<JsonNode> events = Ranks.list(new ObjectMapper().readTree(files[0]));

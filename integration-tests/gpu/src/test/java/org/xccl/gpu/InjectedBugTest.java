@@ -21,7 +21,7 @@ import org.xccl.contract.ThreadRanks;
  * The doubles are only worth having if the contract suite fails on them when the plugin is wrong.
  */
 @ExtendWith(Doubles.class)
-class PlantedBugTest {
+class InjectedBugTest {
   /**
    * What comes of using a result before it is complete. Timing decides which is met first: a wrong
    * element, ranks whose results differ, or the doubles' refusal to free memory that is in use.

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import org.junit.jupiter.api.Test;
 import org.xccl.job.SparkXccl;
 
-final class UnfitClusterTest {
+final class UnsupportedClusterTest {
   @Test
   void dynamicAllocationIsRefused() {
     try (TestCluster cluster =
