@@ -40,6 +40,7 @@ import org.xccl.common.Iterators;
 import org.xccl.job.RankFunction;
 import org.xccl.job.SparkXccl;
 import org.xccl.job.XcclJob;
+import org.xccl.job.shim.ScalaBridge;
 import scala.Tuple2;
 
 /** A source that refills one object for every row gives the rows that a streaming pass sees. */
@@ -172,7 +173,9 @@ final class RefilledRowsTest {
         refilled(one -> RowFactory.create("text", null, Vectors.sparse(3, new int[] {1}, one))),
         row -> row.<Vector>getAs(2).apply(1));
     assertSums(
-        refilled(one -> RowFactory.create(scala.Predef.wrapDoubleArray(one))),
+        refilled(
+            one ->
+                RowFactory.create(ScalaBridge.call(scala.Predef$.MODULE$, "wrapDoubleArray", one))),
         row -> row.<Double>getList(0).get(0));
     assertThat(Arrays.stream(SparkXccl.allGather(refilled(one -> one))).sum()).isEqualTo(SUM);
     assertThat(SparkXccl.allReduce(refilled(one -> one), ReduceOp.SUM)).containsExactly(SUM);
