@@ -17,7 +17,7 @@
     <spark.version>3.5.10</spark.version>
     <scala.binary.version>2.12</scala.binary.version>
     <jackson.version>2.15.2</jackson.version>
-    <excludedGroups>spark-4</excludedGroups>
+    <excludedGroups>spark-4,slow</excludedGroups>
     <checkout>${project.basedir}/../..</checkout>
     <integration.classes>${project.basedir}/../spark/target/test-classes</integration.classes>
   </properties>
@@ -62,6 +62,18 @@
   </build>
 
   <profiles>
+    <!-- The slow tests always run on Spark 4. This runs them on 3.5 too. -->
+    <profile>
+      <id>slow</id>
+      <activation>
+        <property>
+          <name>env.XCCL_SLOW</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>spark-4</excludedGroups>
+      </properties>
+    </profile>
     <profile>
       <id>jdk-too-new</id>
       <activation>

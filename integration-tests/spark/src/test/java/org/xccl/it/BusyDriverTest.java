@@ -19,6 +19,7 @@ import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerJobStart;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.xccl.Communicator;
@@ -28,6 +29,7 @@ import org.xccl.job.XcclJob;
 import org.xccl.job.XcclJobException;
 
 /** Jobs that share an application with each other, or outlive it. Each test has its own. */
+@Tag("slow")
 final class BusyDriverTest {
   @Test
   void aStreamOfSmallJobsDoesNotStarveALargeOne() {

@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -20,6 +21,7 @@ import org.xccl.job.XcclContext;
 import org.xccl.job.XcclJob;
 
 /** The ranks together see one evaluation of the input, whatever is replicated, lost or retried. */
+@Tag("slow")
 final class EveryRowOnceTest {
   @RegisterExtension static final TestCluster CLUSTER = TestCluster.executors(2, 1);
 

@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.spark.api.java.JavaRDD;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -25,6 +26,7 @@ import org.xccl.job.XcclJob;
 import org.xccl.job.XcclJobException;
 
 /** Executors are killed and stopped for real. The cluster replaces one that dies. */
+@Tag("slow")
 final class LostExecutorTest {
   @RegisterExtension static final TestCluster CLUSTER = TestCluster.executors(2, 1);
 

@@ -3,6 +3,7 @@ package org.xccl.it;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.xccl.ElementType;
@@ -11,6 +12,7 @@ import org.xccl.XcclBuffer;
 import org.xccl.job.SparkXccl;
 
 /** Local mode on a large machine, where every rank is a thread of one JVM. */
+@Tag("slow")
 final class ManyLocalRanksTest {
   private static final int RANKS = 256;
 

@@ -6,10 +6,12 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 
 /** A standalone cluster whose two workers have their own networks and their own /dev/shm. */
+@Tag("slow")
 final class MultiHostTest {
   private static final String HOSTS =
       TestCluster.checkout().resolve("integration-tests/hosts").toString();

@@ -14,6 +14,7 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.ml.Estimator;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,6 +27,7 @@ import org.xccl.ml.XcclLinearRegression;
 import org.xccl.ml.XcclPCA;
 
 /** A cancelled fit ends inside its long computation, and not after it. */
+@Tag("slow")
 class CancelTest {
   @RegisterExtension static final TestCluster SPARK = TestCluster.local(1);
 

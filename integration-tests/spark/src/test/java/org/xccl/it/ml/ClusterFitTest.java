@@ -14,6 +14,7 @@ import org.apache.spark.ml.classification.LogisticRegressionModel;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.xccl.it.TestCluster;
@@ -23,6 +24,7 @@ import org.xccl.ml.XcclKMeans;
 import org.xccl.ml.XcclLinearSVC;
 import org.xccl.ml.XcclLogisticRegression;
 
+@Tag("slow")
 class ClusterFitTest {
   @RegisterExtension static final TestCluster SPARK = TestCluster.executors(2, 1);
 

@@ -24,6 +24,7 @@ import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,6 +42,7 @@ import org.xccl.ml.XcclPCA;
  * A change of the data that leaves an objective as it is must leave the model as it is: rescaling,
  * shifting, reordering, and sparse or dense storage.
  */
+@Tag("slow")
 class InvarianceTest {
   @RegisterExtension static final TestCluster SPARK = TestCluster.local(2);
 
