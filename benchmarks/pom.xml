@@ -32,7 +32,7 @@
     <dependency>
       <groupId>org.knowm.xchart</groupId>
       <artifactId>xchart</artifactId>
-      <version>3.8.8</version>
+      <version>4.0.4</version>
     </dependency>
   </dependencies>
 </project>

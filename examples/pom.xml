@@ -11,6 +11,10 @@
 
   <artifactId>spark-xccl-examples</artifactId>
 
+  <properties>
+    <maven.compiler.release>25</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.xccl</groupId>
@@ -28,7 +32,7 @@
     <dependency>
       <groupId>net.java.dev.jna</groupId>
       <artifactId>jna</artifactId>
-      <version>5.17.0</version>
+      <version>5.19.1</version>
     </dependency>
   </dependencies>
 </project>

@@ -16,6 +16,7 @@
   <properties>
     <spark.version>3.5.10</spark.version>
     <scala.binary.version>2.12</scala.binary.version>
+    <spark.java.home>${env.JAVA17_HOME}</spark.java.home>
     <jackson.version>2.15.2</jackson.version>
     <excludedGroups>spark-4,slow</excludedGroups>
     <checkout>${project.basedir}/../..</checkout>
@@ -75,9 +76,11 @@
       </properties>
     </profile>
     <profile>
-      <id>jdk-too-new</id>
+      <id>no-java-17</id>
       <activation>
-        <jdk>[18,)</jdk>
+        <property>
+          <name>!env.JAVA17_HOME</name>
+        </property>
       </activation>
       <properties>
         <skipTests>true</skipTests>
@@ -95,7 +98,7 @@
                 </goals>
                 <configuration>
                   <target>
-                    <echo level="warning">Spark 3.5 supports no JDK after 17, so its tests are skipped.</echo>
+                    <echo level="warning">The tests on Spark 3.5 are skipped. It needs Java 17: set JAVA17_HOME.</echo>
                   </target>
                 </configuration>
               </execution>

@@ -98,11 +98,10 @@ public final class CommunicatorOptions {
   public CommunicatorOptions withPorts(int first, int last) {
     Preconditions.check(
         0 < first && first <= last && last <= 65535, "%s-%s is not a range of ports.", first, last);
-    return with(
-        copy -> {
-          copy.firstPort = first;
-          copy.lastPort = last;
-        });
+    return with(copy -> {
+      copy.firstPort = first;
+      copy.lastPort = last;
+    });
   }
 
   /** With false, this rank uses TCP even within its host. */

@@ -87,10 +87,8 @@ class ImportRulesTest {
     assertThat(
             LIBRARY.stream()
                 .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
-                .filter(
-                    use ->
-                        isOurs(use.getTargetClass())
-                            && !isValueTypeOrException(use.getTargetClass()))
+                .filter(use ->
+                    isOurs(use.getTargetClass()) && !isValueTypeOrException(use.getTargetClass()))
                 .filter(use -> !mayUse(use.getOriginClass(), use.getTargetClass()))
                 .map(Dependency::getDescription))
         .isEmpty();
@@ -141,12 +139,11 @@ class ImportRulesTest {
     assertThat(
             LIBRARY.stream()
                 .filter(ImportRulesTest::isApi)
-                .flatMap(
-                    type ->
-                        typesInSignaturesOf(type)
-                            .map(JavaClass::getBaseComponentType)
-                            .filter(mentioned -> isOurs(mentioned) && !isApi(mentioned))
-                            .map(mentioned -> type.getName() + " mentions " + mentioned.getName())))
+                .flatMap(type ->
+                    typesInSignaturesOf(type)
+                        .map(JavaClass::getBaseComponentType)
+                        .filter(mentioned -> isOurs(mentioned) && !isApi(mentioned))
+                        .map(mentioned -> type.getName() + " mentions " + mentioned.getName())))
         .isEmpty();
   }
 

@@ -30,11 +30,10 @@ enum Collective {
       case REDUCE -> () -> comm.reduce(in, out, ReduceOp.SUM, 0);
       case SEND_RECV ->
           () ->
-              comm.group(
-                  () -> {
-                    comm.send(in, (comm.rank() + 1) % comm.size());
-                    comm.recv(out, (comm.rank() + comm.size() - 1) % comm.size());
-                  });
+              comm.group(() -> {
+                comm.send(in, (comm.rank() + 1) % comm.size());
+                comm.recv(out, (comm.rank() + comm.size() - 1) % comm.size());
+              });
     };
   }
 

@@ -57,17 +57,16 @@ public final class FitBenchmark {
             .getOrCreate();
     System.err.println("The executors use " + blas(spark) + ".");
     List<String> worse = new ArrayList<>();
-    cases.forEach(
-        (source, onIt) -> {
-          Dataset<Row> data = source.cache(spark);
-          for (FitCase each : onIt) {
-            double theirs = measure("mllib", each.name(), each.mllib(), data);
-            if (measure("xccl", each.name(), each.xccl(), data) > theirs * (1 + each.slack())) {
-              worse.add(each.name());
-            }
-          }
-          data.unpersist(true);
-        });
+    cases.forEach((source, onIt) -> {
+      Dataset<Row> data = source.cache(spark);
+      for (FitCase each : onIt) {
+        double theirs = measure("mllib", each.name(), each.mllib(), data);
+        if (measure("xccl", each.name(), each.xccl(), data) > theirs * (1 + each.slack())) {
+          worse.add(each.name());
+        }
+      }
+      data.unpersist(true);
+    });
     spark.stop();
     if (!worse.isEmpty()) {
       fail("Our loss is worse than MLlib's in " + worse);

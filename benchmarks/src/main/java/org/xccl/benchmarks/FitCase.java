@@ -28,11 +28,10 @@ record FitCase(
     double slack) {
 
   FitCase {
-    params.forEach(
-        (param, value) -> {
-          mllib.set(mllib.getParam(param), value);
-          xccl.set(xccl.getParam(param), value);
-        });
+    params.forEach((param, value) -> {
+      mllib.set(mllib.getParam(param), value);
+      xccl.set(xccl.getParam(param), value);
+    });
   }
 
   /** Cases on one data set are neighbours, so that it is cached once. */

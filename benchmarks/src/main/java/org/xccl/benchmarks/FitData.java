@@ -83,22 +83,21 @@ enum FitData {
       double[][] truth = gaussians(Math.max(1, classes), features);
       SplittableRandom random = new SplittableRandom(first);
       return IntStream.range(0, count)
-          .mapToObj(
-              unused -> {
-                double[] x = new double[features];
-                Arrays.setAll(x, j -> (j == 0 ? 0 : 0.9 * x[j - 1]) + random.nextGaussian());
-                double best = Double.NEGATIVE_INFINITY;
-                double label = 0;
-                for (int k = 0; k < truth.length; k++) {
-                  double score = random.nextGaussian();
-                  for (int j = 0; j < features; j++) {
-                    score += truth[k][j] * x[j] / Math.sqrt(features);
-                  }
-                  label = score > best ? k : label;
-                  best = Math.max(best, score);
-                }
-                return RowFactory.create(classes == 0 ? best : label, Vectors.dense(x));
-              })
+          .mapToObj(unused -> {
+            double[] x = new double[features];
+            Arrays.setAll(x, j -> (j == 0 ? 0 : 0.9 * x[j - 1]) + random.nextGaussian());
+            double best = Double.NEGATIVE_INFINITY;
+            double label = 0;
+            for (int k = 0; k < truth.length; k++) {
+              double score = random.nextGaussian();
+              for (int j = 0; j < features; j++) {
+                score += truth[k][j] * x[j] / Math.sqrt(features);
+              }
+              label = score > best ? k : label;
+              best = Math.max(best, score);
+            }
+            return RowFactory.create(classes == 0 ? best : label, Vectors.dense(x));
+          })
           .iterator();
     };
   }
@@ -108,23 +107,22 @@ enum FitData {
     double[] truth = gaussians(1, features)[0];
     SplittableRandom random = new SplittableRandom(first);
     return IntStream.range(0, count)
-        .mapToObj(
-            unused -> {
-              int[] indices =
-                  random
-                      .doubles(50)
-                      .mapToInt(share -> (int) (features * share * share * share))
-                      .sorted()
-                      .distinct()
-                      .toArray();
-              double[] values = random.doubles(indices.length, 0.5, 1.5).toArray();
-              double score = random.nextGaussian();
-              for (int i = 0; i < indices.length; i++) {
-                score += truth[indices[i]] * values[i];
-              }
-              return RowFactory.create(
-                  score > 0 ? 1.0 : 0.0, Vectors.sparse(features, indices, values));
-            })
+        .mapToObj(unused -> {
+          int[] indices =
+              random
+                  .doubles(50)
+                  .mapToInt(share -> (int) (features * share * share * share))
+                  .sorted()
+                  .distinct()
+                  .toArray();
+          double[] values = random.doubles(indices.length, 0.5, 1.5).toArray();
+          double score = random.nextGaussian();
+          for (int i = 0; i < indices.length; i++) {
+            score += truth[indices[i]] * values[i];
+          }
+          return RowFactory.create(
+              score > 0 ? 1.0 : 0.0, Vectors.sparse(features, indices, values));
+        })
         .iterator();
   }
 
@@ -133,13 +131,12 @@ enum FitData {
     double[][] centres = gaussians(64, features);
     SplittableRandom random = new SplittableRandom(first);
     return IntStream.range(0, count)
-        .mapToObj(
-            unused -> {
-              int cluster = random.nextInt(centres.length);
-              double[] x = new double[features];
-              Arrays.setAll(x, j -> centres[cluster][j] + 2 * random.nextGaussian());
-              return RowFactory.create((double) cluster, Vectors.dense(x));
-            })
+        .mapToObj(unused -> {
+          int cluster = random.nextInt(centres.length);
+          double[] x = new double[features];
+          Arrays.setAll(x, j -> centres[cluster][j] + 2 * random.nextGaussian());
+          return RowFactory.create((double) cluster, Vectors.dense(x));
+        })
         .iterator();
   }
 
@@ -156,12 +153,11 @@ enum FitData {
     byte[] pixels = idx("train-images-idx3-ubyte.gz", 16 + first * features, count * features);
     byte[] labels = idx("train-labels-idx1-ubyte.gz", 8 + first, count);
     return IntStream.range(0, count)
-        .mapToObj(
-            row -> {
-              double[] x = new double[features];
-              Arrays.setAll(x, j -> Byte.toUnsignedInt(pixels[row * features + j]) / 255.0);
-              return RowFactory.create((double) labels[row], Vectors.dense(x));
-            })
+        .mapToObj(row -> {
+          double[] x = new double[features];
+          Arrays.setAll(x, j -> Byte.toUnsignedInt(pixels[row * features + j]) / 255.0);
+          return RowFactory.create((double) labels[row], Vectors.dense(x));
+        })
         .iterator();
   }
 

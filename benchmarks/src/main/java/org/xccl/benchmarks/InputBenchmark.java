@@ -83,18 +83,15 @@ public final class InputBenchmark {
 
   private static <T> double epochMicros(XcclJob<T> job) {
     return job.ranks(RANKS)
-        .runForRoot(
-            (comm, rows) ->
-                Timing.median(
-                    DoubleStream.generate(
-                            () ->
-                                SparkBenchmark.micros(
-                                    () -> {
-                                      rows.forEach(Objects::requireNonNull);
-                                      comm.barrier();
-                                    }))
-                        .limit(4 * TURNS)
-                        .toArray()));
+        .runForRoot((comm, rows) ->
+            Timing.median(
+                DoubleStream.generate(() ->
+                        SparkBenchmark.micros(() -> {
+                          rows.forEach(Objects::requireNonNull);
+                          comm.barrier();
+                        }))
+                    .limit(4 * TURNS)
+                    .toArray()));
   }
 
   private static void print(String peer, String work, double micros) {

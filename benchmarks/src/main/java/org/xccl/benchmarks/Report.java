@@ -105,13 +105,12 @@ public final class Report {
             .row("best MPI, either form", results.best(MPI, 2, EITHER_FORM));
     MEMORIES.forEach(memory -> table.row(memory, results.best("xccl " + memory, 2, IN_PLACE)));
     table.row("one `memcpy` on each rank", results.best(MPI, 2, "copy"));
-    MEMORIES.forEach(
-        memory ->
-            table.row(
-                memory + ", in `memcpy`s",
-                Results.speedUp(
-                    results.best(MPI, 2, "copy").tailMap(64L << 10),
-                    results.best("xccl " + memory, 2, IN_PLACE))));
+    MEMORIES.forEach(memory ->
+        table.row(
+            memory + ", in `memcpy`s",
+            Results.speedUp(
+                results.best(MPI, 2, "copy").tailMap(64L << 10),
+                results.best("xccl " + memory, 2, IN_PLACE))));
     return table;
   }
 
@@ -119,22 +118,19 @@ public final class Report {
     Table table = new Table("Times the best MPI");
     for (String work :
         List.of("broadcast", "reduce", "all_gather", "reduce_scatter", "send_recv")) {
-      MEMORIES.forEach(
-          memory ->
-              table.row(
-                  work.replace('_', '-') + ", " + memory,
-                  ratio(2, "xccl " + memory, work, MPI, work)));
+      MEMORIES.forEach(memory ->
+          table.row(
+              work.replace('_', '-') + ", " + memory, ratio(2, "xccl " + memory, work, MPI, work)));
     }
     return table;
   }
 
   private Table tcp() {
     Table table = new Table("All-reduce in place over TCP");
-    MEMORIES.forEach(
-        memory ->
-            table.row(
-                memory + ", times Open MPI",
-                ratio(2, "xccl-tcp " + memory, IN_PLACE, "openmpi-tcp", EITHER_FORM)));
+    MEMORIES.forEach(memory ->
+        table.row(
+            memory + ", times Open MPI",
+            ratio(2, "xccl-tcp " + memory, IN_PLACE, "openmpi-tcp", EITHER_FORM)));
     return table
         .row("arrays, times Gloo", ratio(2, "xccl-tcp arrays", IN_PLACE, "gloo", IN_PLACE))
         .row(
@@ -145,22 +141,20 @@ public final class Report {
   private Table crowds() {
     Table table = new Table("All-reduce in place, times Open MPI");
     for (int ranks : List.of(3, 4, 5, 8)) {
-      MEMORIES.forEach(
-          memory ->
-              table.row(
-                  ranks + " ranks, " + memory,
-                  ratio(ranks, "xccl " + memory, IN_PLACE, "openmpi", EITHER_FORM)));
+      MEMORIES.forEach(memory ->
+          table.row(
+              ranks + " ranks, " + memory,
+              ratio(ranks, "xccl " + memory, IN_PLACE, "openmpi", EITHER_FORM)));
     }
     return table;
   }
 
   private Table beyond() {
     Table table = new Table("All-reduce in place");
-    MEMORIES.forEach(
-        memory ->
-            table.row(
-                "other JDK, " + memory + ", times the best MPI",
-                ratio(2, "xccl-other-jdk " + memory, IN_PLACE, MPI, EITHER_FORM)));
+    MEMORIES.forEach(memory ->
+        table.row(
+            "other JDK, " + memory + ", times the best MPI",
+            ratio(2, "xccl-other-jdk " + memory, IN_PLACE, MPI, EITHER_FORM)));
     return table.row(
         "speed in a JVM that has used every type and op, over a fresh one's",
         ratio(2, "used JVM", IN_PLACE, "fresh JVM", IN_PLACE));
@@ -168,11 +162,9 @@ public final class Report {
 
   private Table odd() {
     Table table = new Table("All-reduce in place, times the best MPI");
-    MEMORIES.forEach(
-        memory ->
-            table.row(
-                memory,
-                ratio(2, "xccl-odd " + memory, IN_PLACE, "(" + MPI + ")-odd", EITHER_FORM)));
+    MEMORIES.forEach(memory ->
+        table.row(
+            memory, ratio(2, "xccl-odd " + memory, IN_PLACE, "(" + MPI + ")-odd", EITHER_FORM)));
     return table;
   }
 
@@ -216,11 +208,10 @@ public final class Report {
     for (ElementType type : ElementType.values()) {
       List<String> cells =
           ops.stream()
-              .map(
-                  op ->
-                      results.best(op, 2, ".*: " + type).values().stream()
-                          .map(Table::round)
-                          .collect(joining()))
+              .map(op ->
+                  results.best(op, 2, ".*: " + type).values().stream()
+                      .map(Table::round)
+                      .collect(joining()))
               .toList();
       rows.append(
           String.join("", cells).isEmpty() ? "" : Table.line(type.name(), cells.stream(), null));
@@ -292,14 +283,13 @@ public final class Report {
     return results.all().stream()
         .filter(
             each -> each.peer().equals("xccl") && each.work().matches("(cold|bytes|percent) .*"))
-        .map(
-            each ->
-                "- "
-                    + each.work()
-                    + (each.bytes() > 0 ? " (" + each.bytes() + " B)" : "")
-                    + ": "
-                    + Table.round(each.value())
-                    + "\n")
+        .map(each ->
+            "- "
+                + each.work()
+                + (each.bytes() > 0 ? " (" + each.bytes() + " B)" : "")
+                + ": "
+                + Table.round(each.value())
+                + "\n")
         .collect(joining());
   }
 }

@@ -18,12 +18,11 @@ final class Results {
         .collect(
             Collectors.groupingBy(
                 each -> each.withValue(0), LinkedHashMap::new, Collectors.toList()))
-        .forEach(
-            (what, rounds) ->
-                all.add(
-                    what.withValue(
-                        choose.applyAsDouble(
-                            rounds.stream().mapToDouble(Measurement::value).toArray()))));
+        .forEach((what, rounds) ->
+            all.add(
+                what.withValue(
+                    choose.applyAsDouble(
+                        rounds.stream().mapToDouble(Measurement::value).toArray()))));
   }
 
   List<Measurement> all() {
@@ -33,9 +32,8 @@ final class Results {
   /** For each size, the least time among the peers and works that match these patterns. */
   SortedMap<Long, Double> best(String peers, int ranks, String works) {
     return all().stream()
-        .filter(
-            each ->
-                each.peer().matches(peers) && each.ranks() == ranks && each.work().matches(works))
+        .filter(each ->
+            each.peer().matches(peers) && each.ranks() == ranks && each.work().matches(works))
         .collect(Collectors.toMap(Measurement::bytes, Measurement::value, Math::min, TreeMap::new));
   }
 
@@ -43,9 +41,8 @@ final class Results {
   static SortedMap<Long, Double> speedUp(
       SortedMap<Long, Double> ours, SortedMap<Long, Double> theirs) {
     SortedMap<Long, Double> ratios = new TreeMap<>();
-    theirs.forEach(
-        (bytes, micros) ->
-            Optional.ofNullable(ours.get(bytes)).ifPresent(own -> ratios.put(bytes, micros / own)));
+    theirs.forEach((bytes, micros) ->
+        Optional.ofNullable(ours.get(bytes)).ifPresent(own -> ratios.put(bytes, micros / own)));
     return ratios;
   }
 }

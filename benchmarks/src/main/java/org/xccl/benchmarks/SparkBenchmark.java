@@ -97,18 +97,17 @@ public final class SparkBenchmark {
             });
     double ours =
         SparkXccl.over(vectors)
-            .runForRoot(
-                (comm, rows) -> {
-                  double[] row = rows.iterator().next();
-                  double[] gradient = new double[length];
-                  return Timing.microsPerCall(
-                      comm,
-                      bytes,
-                      () -> {
-                        System.arraycopy(row, 0, gradient, 0, length);
-                        comm.allReduce(gradient, ReduceOp.SUM);
-                      });
-                });
+            .runForRoot((comm, rows) -> {
+              double[] row = rows.iterator().next();
+              double[] gradient = new double[length];
+              return Timing.microsPerCall(
+                  comm,
+                  bytes,
+                  () -> {
+                    System.arraycopy(row, 0, gradient, 0, length);
+                    comm.allReduce(gradient, ReduceOp.SUM);
+                  });
+            });
     new Measurement("spark", RANKS, "loop step", bytes, sparks).print();
     new Measurement("xccl", RANKS, "loop step", bytes, ours).print();
   }

@@ -13,8 +13,8 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.knowm.xchart.BitmapEncoder;
 import org.knowm.xchart.CategoryChartBuilder;
+import org.knowm.xchart.ChartEncoder;
 import org.knowm.xchart.style.Styler;
 
 /** Rows of figures by size, which can be written as Markdown and drawn. */
@@ -37,25 +37,21 @@ final class Table {
   String markdown(boolean withMean) {
     List<Long> sizes = sizes();
     StringBuilder text = new StringBuilder();
-    rows.forEach(
-        (name, figures) ->
-            text.append(
-                line(
-                    name,
-                    sizes.stream()
-                        .map(
-                            size ->
-                                Optional.ofNullable(figures.get(size))
-                                    .map(Table::round)
-                                    .orElse("")),
-                    withMean
-                        ? round(
-                            Math.exp(
-                                figures.values().stream()
-                                    .mapToDouble(Math::log)
-                                    .average()
-                                    .orElseThrow()))
-                        : null)));
+    rows.forEach((name, figures) ->
+        text.append(
+            line(
+                name,
+                sizes.stream()
+                    .map(size ->
+                        Optional.ofNullable(figures.get(size)).map(Table::round).orElse("")),
+                withMean
+                    ? round(
+                        Math.exp(
+                            figures.values().stream()
+                                .mapToDouble(Math::log)
+                                .average()
+                                .orElseThrow()))
+                    : null)));
     return headed(
         title,
         Stream.concat(
@@ -83,13 +79,12 @@ final class Table {
     var chart = new CategoryChartBuilder().width(860).height(380).title(title).build();
     chart.getStyler().setChartBackgroundColor(Color.WHITE);
     chart.getStyler().setLegendPosition(Styler.LegendPosition.OutsideE);
-    rows.forEach(
-        (name, figures) ->
-            chart.addSeries(
-                name,
-                sizes.stream().map(Table::spell).toList(),
-                sizes.stream().map(size -> figures.getOrDefault(size, 0.0)).toList()));
-    BitmapEncoder.saveBitmap(chart, png.toString(), BitmapEncoder.BitmapFormat.PNG);
+    rows.forEach((name, figures) ->
+        chart.addSeries(
+            name,
+            sizes.stream().map(Table::spell).toList(),
+            sizes.stream().map(size -> figures.getOrDefault(size, 0.0)).toList()));
+    ChartEncoder.saveChart(chart, png.toString(), "png");
   }
 
   private List<Long> sizes() {

@@ -123,11 +123,10 @@ public final class VariantBenchmark {
     long[] data =
         new Random(comm.rank())
             .longs((long) ELEMENTS * type.bytes() / Long.BYTES)
-            .map(
-                bits ->
-                    type == ElementType.BOOL
-                        ? bits & 0x0101010101010101L
-                        : (bits & 0x87ff87ff87ff87ffL) | 0x3800380038003800L)
+            .map(bits ->
+                type == ElementType.BOOL
+                    ? bits & 0x0101010101010101L
+                    : (bits & 0x87ff87ff87ff87ffL) | 0x3800380038003800L)
             .toArray();
     long[] result = new long[data.length];
     XcclBuffer in = XcclBuffer.of(data).as(type);

@@ -75,22 +75,21 @@ final class LogisticRegressionExample {
   }
 
   static double[] withAllReduce(XcclJob<double[]> job, int steps) {
-    return job.runForRoot(
-        (comm, rows) -> {
-          double[] weights = new double[FEATURES];
-          for (int step = 1; step <= steps; step++) {
-            double[] sums = new double[ROWS + 1];
-            for (double[] row : rows) {
-              addGradient(sums, weights, row);
-            }
-            comm.allReduce(sums, ReduceOp.SUM);
-            descend(weights, sums);
-            if (comm.rank() == 0 && (step == 1 || step % 50 == 0)) {
-              XcclContext.get().report(step, Map.of("loss", sums[LOSS] / sums[ROWS]));
-            }
-          }
-          return weights;
-        });
+    return job.runForRoot((comm, rows) -> {
+      double[] weights = new double[FEATURES];
+      for (int step = 1; step <= steps; step++) {
+        double[] sums = new double[ROWS + 1];
+        for (double[] row : rows) {
+          addGradient(sums, weights, row);
+        }
+        comm.allReduce(sums, ReduceOp.SUM);
+        descend(weights, sums);
+        if (comm.rank() == 0 && (step == 1 || step % 50 == 0)) {
+          XcclContext.get().report(step, Map.of("loss", sums[LOSS] / sums[ROWS]));
+        }
+      }
+      return weights;
+    });
   }
 
   private static double[] withTreeAggregate(JavaRDD<double[]> data, int steps) {

@@ -98,11 +98,10 @@ final class PipelineExample {
   private static UserTable breastCancer(SparkSession spark) {
     List<Row> rows =
         BreastCancer.load().stream()
-            .map(
-                row ->
-                    RowFactory.create(
-                        BreastCancer.label(row) == 0 ? "malignant" : "benign",
-                        Vectors.dense(Arrays.copyOf(row, BreastCancer.FEATURES - 1))))
+            .map(row ->
+                RowFactory.create(
+                    BreastCancer.label(row) == 0 ? "malignant" : "benign",
+                    Vectors.dense(Arrays.copyOf(row, BreastCancer.FEATURES - 1))))
             .toList();
     StructType schema =
         new StructType()

@@ -86,10 +86,9 @@ record UserTable(Dataset<Row> rows, List<String> features) {
     List<String> used = new ArrayList<>(names);
     used.removeAll(ignored);
     // Spreadsheets leave columns that have neither a name nor values.
-    used.removeIf(
-        name ->
-            name.matches("_c\\d+")
-                && rows.where(places[names.indexOf(name)] + " is not null").isEmpty());
+    used.removeIf(name ->
+        name.matches("_c\\d+")
+            && rows.where(places[names.indexOf(name)] + " is not null").isEmpty());
     check(used.size() > 1, "It needs a label and a feature, but only has the columns %s.", used);
     String label = named.isEmpty() ? used.get(used.size() - 1) : named;
     check(used.remove(label), "It has no column %s, only %s.", label, used);

@@ -95,11 +95,9 @@ public final class BootstrapServer {
       int port =
           new Connector(loop, secret)
               .listen(address, options, (header, connection) -> accept(connection));
-      loop.execute(
-          () ->
-              loop.after(
-                  Collections.max(List.of(options.timeout(), options.startTimeout())),
-                  this::expire));
+      loop.execute(() ->
+          loop.after(
+              Collections.max(List.of(options.timeout(), options.startTimeout())), this::expire));
       return port;
     } catch (IOException e) {
       loop.close();

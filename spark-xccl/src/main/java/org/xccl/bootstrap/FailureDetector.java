@@ -283,10 +283,9 @@ public final class FailureDetector {
   /** Whether another rank in this process has yet to close its communicator. */
   public boolean hasOpenRankInProcess() {
     return client.peerInfos().stream()
-        .anyMatch(
-            peer ->
-                peer.process() == BootstrapAddress.THIS_PROCESS
-                    && peer.rank() != rank
-                    && !client.hasLeft(peer.rank()));
+        .anyMatch(peer ->
+            peer.process() == BootstrapAddress.THIS_PROCESS
+                && peer.rank() != rank
+                && !client.hasLeft(peer.rank()));
   }
 }

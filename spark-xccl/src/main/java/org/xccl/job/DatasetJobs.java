@@ -34,9 +34,8 @@ final class DatasetJobs {
   /** Ranks read a cached Dataset's own batches, and decode them in each epoch. */
   private static <T> InputSource<T> sourceOf(Dataset<T> data) {
     return DatasetRows.cacheOf(data)
-        .map(
-            cache ->
-                new InputSource<>(cache.rows(), false, cache.batches(), cache.decoder()::decode))
+        .map(cache ->
+            new InputSource<>(cache.rows(), false, cache.batches(), cache.decoder()::decode))
         .orElseGet(() -> InputSource.of(DatasetRows.distinctObjects(data), false));
   }
 

@@ -72,9 +72,8 @@ public final class XcclContext {
   public void report(long step, Map<String, ? extends Number> metrics) {
     Map<String, Double> copy = new LinkedHashMap<>();
     Preconditions.notNull(metrics, "metrics")
-        .forEach(
-            (key, value) ->
-                copy.put(key, Preconditions.notNull(value, "The metric " + key).doubleValue()));
+        .forEach((key, value) ->
+            copy.put(key, Preconditions.notNull(value, "The metric " + key).doubleValue()));
     rank.driver()
         .report(
             new Progress(

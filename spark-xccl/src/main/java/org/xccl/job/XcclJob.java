@@ -136,9 +136,8 @@ public final class XcclJob<T> {
     List<R> results = new ArrayList<>();
     for (byte[] bytes :
         runner("run")
-            .runUsers(
-                ranks ->
-                    rank -> RankResults.encode(function.call(rank.comm(), rank.rows()), rank))) {
+            .runUsers(ranks ->
+                rank -> RankResults.encode(function.call(rank.comm(), rank.rows()), rank))) {
       results.add(SparkSerialization.read(bytes));
     }
     return results;
@@ -149,9 +148,8 @@ public final class XcclJob<T> {
     Preconditions.notNull(function, "function");
     return SparkSerialization.read(
         runner("runForRoot")
-            .runUsers(
-                ranks ->
-                    rank -> RankResults.encodeOnRoot(function.call(rank.comm(), rank.rows()), rank))
+            .runUsers(ranks ->
+                rank -> RankResults.encodeOnRoot(function.call(rank.comm(), rank.rows()), rank))
             .get(0));
   }
 
@@ -164,11 +162,9 @@ public final class XcclJob<T> {
     Preconditions.notNull(function, "function");
     return SparkSerialization.read(
         runner("runResumable")
-            .runResumable(
-                rank ->
-                    RankResults.encodeOnRoot(
-                        function.call(rank.comm(), rank.rows(), new Savepoint(rank.savepoint())),
-                        rank))
+            .runResumable(rank ->
+                RankResults.encodeOnRoot(
+                    function.call(rank.comm(), rank.rows(), new Savepoint(rank.savepoint())), rank))
             .get(0));
   }
 

@@ -146,6 +146,7 @@ public final class Memory {
     return sharesSpaceWith(other) && offset == other.offset + at;
   }
 
+  @SuppressWarnings("ReferenceEquality") // the same array, not an equal one
   private boolean sharesSpaceWith(Memory other) {
     return base == other.base && device == other.device;
   }
@@ -164,11 +165,10 @@ public final class Memory {
     written.forEach(
         memory -> runs.add(new Run(memory, System.identityHashCode(memory.base), true)));
     read.forEach(memory -> runs.add(new Run(memory, System.identityHashCode(memory.base), false)));
-    runs.sort(
-        (a, b) ->
-            a.space != b.space
-                ? Integer.compare(a.space, b.space)
-                : Long.compare(a.memory.offset, b.memory.offset));
+    runs.sort((a, b) ->
+        a.space != b.space
+            ? Integer.compare(a.space, b.space)
+            : Long.compare(a.memory.offset, b.memory.offset));
     for (int i = 0; i < runs.size(); i++) {
       Run first = runs.get(i);
       for (int j = i + 1; j < runs.size(); j++) {
@@ -192,7 +192,7 @@ public final class Memory {
       throw new IndexOutOfBoundsException("A copy reaches outside host memory");
     }
     try {
-      if (from.base != to.base || from.offset + fromAt != to.offset + toAt) {
+      if (!from.sharesSpaceWith(to) || from.offset + fromAt != to.offset + toAt) {
         RawMemory.copy(from.base, from.offset + fromAt, to.base, to.offset + toAt, bytes);
       }
     } finally {

@@ -178,11 +178,10 @@ final class NativeComm {
 
   /** Throws the communicator's asynchronous error if it has one, or the cause of its abort. */
   boolean isInProgress() {
-    return watchdog.run(
-            () ->
-                plugin.has(TableFunction.XCCL_COMM_ASYNC_ERROR)
-                    ? plugin.call(TableFunction.XCCL_COMM_ASYNC_ERROR, handle.get())
-                    : Plugin.SUCCESS)
+    return watchdog.run(() ->
+        plugin.has(TableFunction.XCCL_COMM_ASYNC_ERROR)
+            ? plugin.call(TableFunction.XCCL_COMM_ASYNC_ERROR, handle.get())
+            : Plugin.SUCCESS)
         == Plugin.WARNING;
   }
 
@@ -219,12 +218,11 @@ final class NativeComm {
    * has died. {@code owner} gets the allocation even if this thread has given up by then.
    */
   Allocation allocate(Supplier<Allocation> allocator, Consumer<Allocation> owner) {
-    return onWorker(
-        () -> {
-          Allocation allocation = allocator.get();
-          owner.accept(allocation);
-          return allocation;
-        });
+    return onWorker(() -> {
+      Allocation allocation = allocator.get();
+      owner.accept(allocation);
+      return allocation;
+    });
   }
 
   private <T> T onWorker(Supplier<T> entries) {

@@ -251,11 +251,10 @@ final class PluginCommunicator implements BackendCommunicator {
     return allocator.allocate(
         () -> {
           Allocation raw = device.allocate(bytes);
-          return raw.releasedBy(
-              self -> {
-                own.remove(self);
-                tracker.frees().add(raw::close);
-              });
+          return raw.releasedBy(self -> {
+            own.remove(self);
+            tracker.frees().add(raw::close);
+          });
         },
         own::add);
   }

@@ -59,12 +59,11 @@ final class StreamTracker {
   }
 
   void destroyStream(long stream) {
-    frees.add(
-        () -> {
-          if (ownStreams.remove(stream)) {
-            device.call(TableFunction.DESTROY_STREAM, stream);
-          }
-        });
+    frees.add(() -> {
+      if (ownStreams.remove(stream)) {
+        device.call(TableFunction.DESTROY_STREAM, stream);
+      }
+    });
   }
 
   /** Whether this class can tell, without blocking, when work on this stream has finished. */
@@ -111,14 +110,13 @@ final class StreamTracker {
     if (running.isEmpty()) {
       return false;
     }
-    running.forEach(
-        (stream, finished) -> {
-          if (finished.getAsBoolean()) {
-            running.remove(stream);
-            lastOwnStream = NONE;
-            Optional.ofNullable(markers.remove(stream)).ifPresent(spareEvents::add);
-          }
-        });
+    running.forEach((stream, finished) -> {
+      if (finished.getAsBoolean()) {
+        running.remove(stream);
+        lastOwnStream = NONE;
+        Optional.ofNullable(markers.remove(stream)).ifPresent(spareEvents::add);
+      }
+    });
     frees.startIfUnused();
     return !running.isEmpty();
   }

@@ -58,9 +58,8 @@ final class TableCall {
       case ALL_TO_ALL, ALL_TO_ALL_VARYING, SEND_RECV ->
           Stream.concat(
                   call.transfers().stream()
-                      .map(
-                          transfer ->
-                              transfer.sends() ? TableFunction.XCCL_SEND : TableFunction.XCCL_RECV),
+                      .map(transfer ->
+                          transfer.sends() ? TableFunction.XCCL_SEND : TableFunction.XCCL_RECV),
                   call.transfers().size() > 1
                       ? Stream.of(TableFunction.XCCL_GROUP_START, TableFunction.XCCL_GROUP_END)
                       : Stream.empty())

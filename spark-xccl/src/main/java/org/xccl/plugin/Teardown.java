@@ -127,20 +127,19 @@ final class Teardown {
     boolean freesFirst =
         aborting == null || (plugin.has(TableFunction.XCCL_COMM_ABORT) && !mayStillLaunch);
     Future<?> done =
-        worker.submit(
-            () -> {
-              if (freesFirst) {
-                device.cleanUp(freeMemory);
-              }
-              Uninterruptibles.until(
-                  () -> aborting == null || !aborting.isAlive(), Uninterruptibles.FOREVER);
-              end(!mayDestroy.getAsBoolean());
-              if (!freesFirst) {
-                device.cleanUp(freeMemory);
-              }
-              device.cleanUp(releaseDevice);
-              handle.close();
-            });
+        worker.submit(() -> {
+          if (freesFirst) {
+            device.cleanUp(freeMemory);
+          }
+          Uninterruptibles.until(
+              () -> aborting == null || !aborting.isAlive(), Uninterruptibles.FOREVER);
+          end(!mayDestroy.getAsBoolean());
+          if (!freesFirst) {
+            device.cleanUp(freeMemory);
+          }
+          device.cleanUp(releaseDevice);
+          handle.close();
+        });
     worker.shutDown();
     if (aborting == null) {
       // Another open rank is in this process, and this very thread may be the one to close it next.

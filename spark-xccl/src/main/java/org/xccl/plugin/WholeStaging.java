@@ -47,10 +47,8 @@ final class WholeStaging {
     return Stream.concat(
             Stream.of(call.send(), call.recv()).filter(usable.negate()),
             call.transfers().stream()
-                .filter(
-                    transfer ->
-                        !usable.test(transfer.memory())
-                            || (transfer.sends() && call.swapsInPlace()))
+                .filter(transfer ->
+                    !usable.test(transfer.memory()) || (transfer.sends() && call.swapsInPlace()))
                 .map(Transfer::memory))
         .mapToLong(WholeStaging::padded)
         .sum();

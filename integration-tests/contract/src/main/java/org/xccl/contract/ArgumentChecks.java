@@ -140,13 +140,12 @@ final class ArgumentChecks {
 
   private static List<Runnable> ranks(Communicator comm) {
     return Stream.of(-1, comm.size())
-        .flatMap(
-            rank ->
-                Stream.<Runnable>of(
-                    () -> comm.broadcast(floats(1), rank),
-                    () -> comm.reduce(floats(1), floats(1), SUM, rank),
-                    () -> comm.send(floats(1), rank),
-                    () -> comm.recv(floats(1), rank)))
+        .flatMap(rank ->
+            Stream.<Runnable>of(
+                () -> comm.broadcast(floats(1), rank),
+                () -> comm.reduce(floats(1), floats(1), SUM, rank),
+                () -> comm.send(floats(1), rank),
+                () -> comm.recv(floats(1), rank)))
         .toList();
   }
 
@@ -185,12 +184,11 @@ final class ArgumentChecks {
         () -> comm.allReduce(floats(1), floats(1), SUM, stream),
         () -> comm.broadcast(floats(1), 0, stream),
         () ->
-            comm.group(
-                () -> {
-                  XcclBuffer closedEarly = floats(1);
-                  exchange(comm, closedEarly, floats(1), comm.rank());
-                  closedEarly.close();
-                }));
+            comm.group(() -> {
+              XcclBuffer closedEarly = floats(1);
+              exchange(comm, closedEarly, floats(1), comm.rank());
+              closedEarly.close();
+            }));
   }
 
   private static List<Runnable> byteOrders() {
@@ -239,11 +237,10 @@ final class ArgumentChecks {
   }
 
   private static void exchange(Communicator comm, XcclBuffer send, XcclBuffer recv, int peer) {
-    comm.group(
-        () -> {
-          comm.send(send, peer);
-          comm.recv(recv, peer);
-        });
+    comm.group(() -> {
+      comm.send(send, peer);
+      comm.recv(recv, peer);
+    });
   }
 
   private static XcclBuffer floats(int count) {

@@ -49,18 +49,16 @@ final class OrderingChecks {
     Expect.thrown(
         IllegalStateException.class,
         () ->
-            comm.group(
-                () -> {
-                  comm.send(XcclBuffer.of(new int[] {-1}), next);
-                  throw new IllegalStateException("abandoned");
-                }),
+            comm.group(() -> {
+              comm.send(XcclBuffer.of(new int[] {-1}), next);
+              throw new IllegalStateException("abandoned");
+            }),
         "abandoned");
     int[] received = {-2};
-    comm.group(
-        () -> {
-          comm.group(() -> comm.send(XcclBuffer.of(new int[] {comm.rank()}), next));
-          comm.recv(XcclBuffer.of(received), previous);
-        });
+    comm.group(() -> {
+      comm.group(() -> comm.send(XcclBuffer.of(new int[] {comm.rank()}), next));
+      comm.recv(XcclBuffer.of(received), previous);
+    });
     Expect.that(received[0] == previous, "received " + received[0] + " from rank " + previous);
   }
 

@@ -42,15 +42,14 @@ final class SendRecvCalls {
         Arrays.stream(messages).mapToObj(m -> trial.source(m, counts[m])).toList();
     List<XcclBuffer> received = Arrays.stream(counts).mapToObj(trial::target).toList();
     IntUnaryOperator away = distance -> Math.floorMod(comm.rank() + distance, comm.size());
-    comm.group(
-        () -> {
-          for (int m : messages) {
-            send(trial, sent.get(m), away.applyAsInt(hops[m]));
-          }
-          for (int m : messages) {
-            recv(trial, received.get(m), away.applyAsInt(-hops[m]));
-          }
-        });
+    comm.group(() -> {
+      for (int m : messages) {
+        send(trial, sent.get(m), away.applyAsInt(hops[m]));
+      }
+      for (int m : messages) {
+        recv(trial, received.get(m), away.applyAsInt(-hops[m]));
+      }
+    });
     for (int m : messages) {
       trial.expectInput(received.get(m), away.applyAsInt(-hops[m]), m);
     }

@@ -44,11 +44,10 @@ public final class ThreadRanks implements AutoCloseable {
   /** Joins, runs {@code body}, and has each rank close as soon as it is done itself. */
   public static void run(Backend backend, List<CommunicatorOptions> options, Check.Body body) {
     try (ThreadRanks ranks = join(backend, options)) {
-      ranks.run(
-          comm -> {
-            body.run(comm);
-            comm.close();
-          });
+      ranks.run(comm -> {
+        body.run(comm);
+        comm.close();
+      });
     }
   }
 
@@ -61,12 +60,11 @@ public final class ThreadRanks implements AutoCloseable {
   public static ThreadRanks join(Backend backend, UniqueId id, List<CommunicatorOptions> options) {
     ThreadRanks ranks = new ThreadRanks(options.size());
     try {
-      ranks.onEach(
-          rank ->
-              ranks.communicators.set(
-                  rank,
-                  backend.initRank(
-                      options.size(), id, rank, ranks.givingUpOnFailure(options.get(rank)))));
+      ranks.onEach(rank ->
+          ranks.communicators.set(
+              rank,
+              backend.initRank(
+                  options.size(), id, rank, ranks.givingUpOnFailure(options.get(rank)))));
     } catch (AssertionError e) {
       ranks.close();
       throw e;
@@ -105,10 +103,9 @@ public final class ThreadRanks implements AutoCloseable {
     List<Throwable> failures = new CopyOnWriteArrayList<>();
     CompletableFuture.allOf(
             IntStream.range(0, threads.size())
-                .mapToObj(
-                    rank ->
-                        CompletableFuture.runAsync(
-                            () -> attempt(rank, action, failures), threads.get(rank)))
+                .mapToObj(rank ->
+                    CompletableFuture.runAsync(
+                        () -> attempt(rank, action, failures), threads.get(rank)))
                 .toArray(CompletableFuture<?>[]::new))
         .join();
     if (!failures.isEmpty()) {
@@ -147,11 +144,10 @@ public final class ThreadRanks implements AutoCloseable {
   }
 
   private static ExecutorService newThread(int rank) {
-    return Executors.newSingleThreadExecutor(
-        task -> {
-          Thread thread = new Thread(task, "rank-" + rank);
-          thread.setDaemon(true);
-          return thread;
-        });
+    return Executors.newSingleThreadExecutor(task -> {
+      Thread thread = new Thread(task, "rank-" + rank);
+      thread.setDaemon(true);
+      return thread;
+    });
   }
 }

@@ -57,16 +57,15 @@ class AbortAndTimeoutTest {
         if (leaver != 1) {
           ranks.run(Sums::verify); // also covers links that are already connected
         }
-        ranks.run(
-            comm -> {
-              if (comm.rank() == leaver) {
-                comm.close();
-              } else {
-                assertThatThrownBy(() -> collective.run(comm))
-                    .isInstanceOf(XcclMismatchException.class)
-                    .hasMessageContaining("rank " + leaver + " finished and closed");
-              }
-            });
+        ranks.run(comm -> {
+          if (comm.rank() == leaver) {
+            comm.close();
+          } else {
+            assertThatThrownBy(() -> collective.run(comm))
+                .isInstanceOf(XcclMismatchException.class)
+                .hasMessageContaining("rank " + leaver + " finished and closed");
+          }
+        });
       }
     }
   }
@@ -75,17 +74,15 @@ class AbortAndTimeoutTest {
   @ValueSource(ints = {0, 1, Sums.COUNT})
   void anUnmatchedSendOrRecvFailsWhenItsPeerCloses(int count) {
     for (boolean sends : new boolean[] {true, false}) {
-      layout.run(
-          comm -> {
-            if (comm.rank() == 0) {
-              XcclBuffer buffer = comm.allocate(ElementType.INT32, count);
-              assertThatThrownBy(sends ? () -> comm.send(buffer, 2) : () -> comm.recv(buffer, 2))
-                  .isInstanceOf(XcclMismatchException.class)
-                  .hasMessageContainingAll(
-                      "rank 2 finished and closed",
-                      (sends ? "send(" : "recv(") + count + " x INT32");
-            }
-          });
+      layout.run(comm -> {
+        if (comm.rank() == 0) {
+          XcclBuffer buffer = comm.allocate(ElementType.INT32, count);
+          assertThatThrownBy(sends ? () -> comm.send(buffer, 2) : () -> comm.recv(buffer, 2))
+              .isInstanceOf(XcclMismatchException.class)
+              .hasMessageContainingAll(
+                  "rank 2 finished and closed", (sends ? "send(" : "recv(") + count + " x INT32");
+        }
+      });
     }
   }
 
@@ -101,12 +98,11 @@ class AbortAndTimeoutTest {
                       "waited 300 ms for rank",
                       "allReduce(5 x INT64, MAX)",
                       "Late: rank 1 (here) is yet to make its first collective call.");
-      ranks.run(
-          comm -> {
-            if (comm.rank() != 1) {
-              timesOut.run(comm);
-            }
-          });
+      ranks.run(comm -> {
+        if (comm.rank() != 1) {
+          timesOut.run(comm);
+        }
+      });
       ranks.run(timesOut);
     }
   }

@@ -98,91 +98,85 @@ class BadInputTest {
   @Test
   void theCpuBackendNeverTouchesADeviceAddress() {
     Layout.sharedMemory(2)
-        .run(
-            comm -> {
-              XcclBuffer foreign = XcclBuffer.ofDevice(8, ElementType.INT32, 2);
-              XcclBuffer host = XcclBuffer.of(new int[2]);
-              assertRefused("device memory", () -> comm.allReduce(foreign, host, ReduceOp.SUM));
-              assertRefused("device memory", () -> comm.allReduce(List.of(foreign), ReduceOp.SUM));
-              assertRefused("device memory", () -> comm.allToAll(host, foreign));
-              assertRefused("device memory", () -> comm.send(foreign, 1 - comm.rank()));
-              assertRefused("device memory", () -> host.copyFrom(foreign));
-              Expect.usable(comm);
-            });
+        .run(comm -> {
+          XcclBuffer foreign = XcclBuffer.ofDevice(8, ElementType.INT32, 2);
+          XcclBuffer host = XcclBuffer.of(new int[2]);
+          assertRefused("device memory", () -> comm.allReduce(foreign, host, ReduceOp.SUM));
+          assertRefused("device memory", () -> comm.allReduce(List.of(foreign), ReduceOp.SUM));
+          assertRefused("device memory", () -> comm.allToAll(host, foreign));
+          assertRefused("device memory", () -> comm.send(foreign, 1 - comm.rank()));
+          assertRefused("device memory", () -> host.copyFrom(foreign));
+          Expect.usable(comm);
+        });
   }
 
   @Test
   void emptyDeviceBuffersAreLegalOnTheCpu() {
     Layout.sharedMemory(2)
-        .run(
-            comm -> {
-              XcclBuffer empty = XcclBuffer.ofDevice(0, ElementType.INT32, 0);
-              comm.allReduce(empty, empty, ReduceOp.SUM);
-              comm.allToAll(empty, empty);
-              XcclBuffer.of(new int[0]).copyFrom(empty);
-              int[] gathered = new int[1];
-              comm.allGather(
-                  comm.rank() == 0 ? empty : XcclBuffer.of(new int[] {7}),
-                  XcclBuffer.of(gathered),
-                  new long[] {0, 1});
-              assertThat(gathered).containsExactly(7);
-            });
+        .run(comm -> {
+          XcclBuffer empty = XcclBuffer.ofDevice(0, ElementType.INT32, 0);
+          comm.allReduce(empty, empty, ReduceOp.SUM);
+          comm.allToAll(empty, empty);
+          XcclBuffer.of(new int[0]).copyFrom(empty);
+          int[] gathered = new int[1];
+          comm.allGather(
+              comm.rank() == 0 ? empty : XcclBuffer.of(new int[] {7}),
+              XcclBuffer.of(gathered),
+              new long[] {0, 1});
+          assertThat(gathered).containsExactly(7);
+        });
   }
 
   @Test
   void aClosedCommunicatorRefusesCallsAndHasFreedItsBuffers() {
     Layout.sharedMemory(2)
-        .run(
-            comm -> {
-              XcclBuffer buffer = comm.allocate(ElementType.INT32, Sums.COUNT);
-              XcclBuffer slice = buffer.slice(1, 1);
-              XcclStream stream = comm.newStream();
-              comm.close();
-              comm.close();
-              comm.abort();
-              Stream.<Runnable>of(
-                      comm::barrier,
-                      comm::newStream,
-                      () -> comm.allReduce(new double[1], ReduceOp.SUM),
-                      () -> comm.send(XcclBuffer.of(new int[1]), 1 - comm.rank()),
-                      () -> comm.allocate(ElementType.INT8, 1),
-                      buffer::address,
-                      buffer::asByteBuffer,
-                      () -> slice.copyFrom(XcclBuffer.of(new int[1])),
-                      stream::synchronize)
-                  .forEach(
-                      use ->
-                          assertThatThrownBy(use::run)
-                              .isInstanceOf(XcclException.class)
-                              .hasMessageContaining("is closed"));
-              buffer.close();
-              stream.close();
-            });
+        .run(comm -> {
+          XcclBuffer buffer = comm.allocate(ElementType.INT32, Sums.COUNT);
+          XcclBuffer slice = buffer.slice(1, 1);
+          XcclStream stream = comm.newStream();
+          comm.close();
+          comm.close();
+          comm.abort();
+          Stream.<Runnable>of(
+                  comm::barrier,
+                  comm::newStream,
+                  () -> comm.allReduce(new double[1], ReduceOp.SUM),
+                  () -> comm.send(XcclBuffer.of(new int[1]), 1 - comm.rank()),
+                  () -> comm.allocate(ElementType.INT8, 1),
+                  buffer::address,
+                  buffer::asByteBuffer,
+                  () -> slice.copyFrom(XcclBuffer.of(new int[1])),
+                  stream::synchronize)
+              .forEach(use ->
+                  assertThatThrownBy(use::run)
+                      .isInstanceOf(XcclException.class)
+                      .hasMessageContaining("is closed"));
+          buffer.close();
+          stream.close();
+        });
   }
 
   @ParameterizedTest
   @ValueSource(ints = {1, 2})
   void aViewUsedAfterCloseCannotCrashTheJvm(int ranks) {
     Layout.sharedMemory(ranks)
-        .run(
-            comm -> {
-              XcclBuffer buffer = comm.allocate(ElementType.INT32, Sums.COUNT);
-              ByteBuffer view = buffer.asByteBuffer();
-              buffer.close();
-              Sums.verify(comm, XcclBuffer.of(view, ElementType.INT32));
-            });
+        .run(comm -> {
+          XcclBuffer buffer = comm.allocate(ElementType.INT32, Sums.COUNT);
+          ByteBuffer view = buffer.asByteBuffer();
+          buffer.close();
+          Sums.verify(comm, XcclBuffer.of(view, ElementType.INT32));
+        });
   }
 
   @Test
   void runningOutOfMemoryIsAPlainErrorThatLeavesTheCommunicatorUsable() {
     Layout.sharedMemory(2)
-        .run(
-            comm -> {
-              assertThatThrownBy(() -> comm.allocate(ElementType.INT8, 1L << 50))
-                  .isExactlyInstanceOf(XcclException.class)
-                  .hasMessageContaining("Cannot allocate " + (1L << 50) + " bytes");
-              Expect.usable(comm);
-            });
+        .run(comm -> {
+          assertThatThrownBy(() -> comm.allocate(ElementType.INT8, 1L << 50))
+              .isExactlyInstanceOf(XcclException.class)
+              .hasMessageContaining("Cannot allocate " + (1L << 50) + " bytes");
+          Expect.usable(comm);
+        });
   }
 
   private static void assertRefused(String fragments, Runnable action) {

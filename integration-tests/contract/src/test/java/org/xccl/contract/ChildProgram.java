@@ -91,13 +91,12 @@ final class ChildProgram {
   /** Each rank sums an array and then allocated buffers, all of which stay open. */
   private static String sumOnThreads(int size, int buffers) {
     try (ThreadRanks ranks = Layout.sharedMemory(size).join()) {
-      ranks.run(
-          rank -> {
-            Sums.verify(rank, XcclBuffer.of(new int[100]));
-            for (int i = 0; i < buffers; i++) {
-              Sums.verify(rank, rank.allocate(ElementType.INT32, 8192));
-            }
-          });
+      ranks.run(rank -> {
+        Sums.verify(rank, XcclBuffer.of(new int[100]));
+        for (int i = 0; i < buffers; i++) {
+          Sums.verify(rank, rank.allocate(ElementType.INT32, 8192));
+        }
+      });
       return "right over " + ranks.communicator(0).transport();
     }
   }
@@ -106,24 +105,23 @@ final class ChildProgram {
   private static String digestReductions(String hosts) {
     int[] digests = new int[hosts.length()];
     try (ThreadRanks ranks = Layout.hosts(hosts).join()) {
-      ranks.run(
-          rank -> {
-            for (int share : new int[] {10, 500, 2000, 20_000}) {
-              float[] result = new float[share * rank.size()];
-              XcclBuffer in = rank.allocate(ElementType.FLOAT32, result.length);
-              XcclBuffer out = rank.allocate(ElementType.FLOAT32, result.length);
-              in.copyFrom(XcclBuffer.of(ReductionOrderTest.input(rank.rank(), result.length)));
-              for (Runnable call :
-                  List.<Runnable>of(
-                      () -> rank.allReduce(in, out, ReduceOp.SUM),
-                      () -> rank.reduce(in, out, ReduceOp.SUM, 1),
-                      () -> rank.reduceScatter(in, out.slice(0, share), ReduceOp.SUM))) {
-                call.run();
-                XcclBuffer.of(result).copyFrom(out);
-                digests[rank.rank()] = 31 * digests[rank.rank()] + Arrays.hashCode(result);
-              }
-            }
-          });
+      ranks.run(rank -> {
+        for (int share : new int[] {10, 500, 2000, 20_000}) {
+          float[] result = new float[share * rank.size()];
+          XcclBuffer in = rank.allocate(ElementType.FLOAT32, result.length);
+          XcclBuffer out = rank.allocate(ElementType.FLOAT32, result.length);
+          in.copyFrom(XcclBuffer.of(ReductionOrderTest.input(rank.rank(), result.length)));
+          for (Runnable call :
+              List.<Runnable>of(
+                  () -> rank.allReduce(in, out, ReduceOp.SUM),
+                  () -> rank.reduce(in, out, ReduceOp.SUM, 1),
+                  () -> rank.reduceScatter(in, out.slice(0, share), ReduceOp.SUM))) {
+            call.run();
+            XcclBuffer.of(result).copyFrom(out);
+            digests[rank.rank()] = 31 * digests[rank.rank()] + Arrays.hashCode(result);
+          }
+        }
+      });
       return Arrays.hashCode(digests) + " over " + ranks.communicator(0).transport();
     }
   }
@@ -139,13 +137,12 @@ final class ChildProgram {
     ByteBuffer[] views = new ByteBuffer[2];
     try (ThreadRanks ranks = Layout.sharedMemory(2).join()) {
       used.add(sharedBytes());
-      ranks.run(
-          rank -> {
-            buffers[rank.rank()] = rank.allocate(ElementType.INT32, Sums.COUNT);
-            // A view keeps the mapping, as does the peer that has read the buffer.
-            views[rank.rank()] = buffers[rank.rank()].asByteBuffer();
-            Sums.verify(rank, buffers[rank.rank()]);
-          });
+      ranks.run(rank -> {
+        buffers[rank.rank()] = rank.allocate(ElementType.INT32, Sums.COUNT);
+        // A view keeps the mapping, as does the peer that has read the buffer.
+        views[rank.rank()] = buffers[rank.rank()].asByteBuffer();
+        Sums.verify(rank, buffers[rank.rank()]);
+      });
       used.add(sharedBytes());
       Arrays.stream(buffers).forEach(XcclBuffer::close);
       used.add(sharedBytes());

@@ -75,10 +75,9 @@ class ClosingBarrierTest {
       try (var comm = CPU.initRank(2, id, 0, LOOPBACK)) {
         child.tell("sum 1");
         Sums.verify(comm);
-        Await.eventually(
-            () ->
-                assertThat(child.resources().timersOfConnections())
-                    .containsOnly(ProcessResources.KEEP_ALIVE_TIMER));
+        Await.eventually(() ->
+            assertThat(child.resources().timersOfConnections())
+                .containsOnly(ProcessResources.KEEP_ALIVE_TIMER));
       }
     }
   }
@@ -109,11 +108,10 @@ class ClosingBarrierTest {
 
   /** Ends the lease and closes, and gives what that threw. */
   private static CompletableFuture<Throwable> finish(ReusableCommunicator rank) {
-    return Await.failing(
-        () -> {
-          try (rank) {
-            rank.takeBack();
-          }
-        });
+    return Await.failing(() -> {
+      try (rank) {
+        rank.takeBack();
+      }
+    });
   }
 }

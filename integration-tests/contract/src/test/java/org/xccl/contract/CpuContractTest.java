@@ -39,13 +39,12 @@ class CpuContractTest {
   @TestFactory
   Stream<DynamicNode> manyRanks() {
     return Stream.of(Layout.sharedMemory(11), Layout.hosts("abcabcabcdeaa"))
-        .map(
-            layout ->
-                suite(
-                    layout,
-                    name ->
-                        name.matches(
-                            "allReduce: sizes.*|.*small counts|mismatch: (count|send.*|every.*)")));
+        .map(layout ->
+            suite(
+                layout,
+                name ->
+                    name.matches(
+                        "allReduce: sizes.*|.*small counts|mismatch: (count|send.*|every.*)")));
   }
 
   private static DynamicNode suite(Layout layout) {

@@ -29,10 +29,9 @@ public final class DynamicChecks {
         name,
         checks.stream()
             .filter(check -> options.size() > 1 || !check.endsCommunicator())
-            .map(
-                check ->
-                    DynamicTest.dynamicTest(
-                        check.name(), () -> Expect.within(() -> name, () -> runner.run(check))))
+            .map(check ->
+                DynamicTest.dynamicTest(
+                    check.name(), () -> Expect.within(() -> name, () -> runner.run(check))))
             .onClose(runner::closeShared));
   }
 

@@ -42,15 +42,14 @@ class EarlyCloseTest {
     Set<Integer> finished = ConcurrentHashMap.newKeySet();
     layout
         .with(each -> each.withCancellation(neverCancelled))
-        .run(
-            comm -> {
-              pauses.set(comm.rank() == 0);
-              if (comm.rank() == comm.size() - 1) {
-                Await.pause(Duration.ofMillis(90));
-              }
-              lastCall.run(comm);
-              finished.add(comm.rank());
-            });
+        .run(comm -> {
+          pauses.set(comm.rank() == 0);
+          if (comm.rank() == comm.size() - 1) {
+            Await.pause(Duration.ofMillis(90));
+          }
+          lastCall.run(comm);
+          finished.add(comm.rank());
+        });
     assertThat(finished).hasSameSizeAs(layout.options());
   }
 

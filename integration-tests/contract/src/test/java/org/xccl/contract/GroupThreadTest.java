@@ -15,28 +15,26 @@ class GroupThreadTest {
   @Test
   void anotherThreadsCallsDuringAGroupAreRefusedAndTheGroupCompletes() {
     Layout.sharedMemory(2)
-        .run(
-            comm -> {
-              int peer = 1 - comm.rank();
-              int[] received = {-1};
-              comm.group(
-                  () -> {
-                    comm.send(XcclBuffer.of(new int[] {comm.rank()}), peer);
-                    XcclBuffer other = XcclBuffer.of(new int[1]);
-                    List.<Runnable>of(
-                            () -> comm.recv(other, peer),
-                            () -> comm.send(other, peer),
-                            () -> comm.group(() -> comm.recv(other, peer)),
-                            () -> comm.allGather(new byte[1]),
-                            () -> comm.allocate(ElementType.INT32, 1),
-                            comm::barrier)
-                        .forEach(GroupThreadTest::assertRefusedOnAnotherThread);
-                    comm.allocate(ElementType.INT32, 1).close();
-                    comm.recv(XcclBuffer.of(received), peer);
-                  });
-              assertThat(received).containsExactly(peer);
-              assertThat(Await.failing(comm::barrier).join()).isNull();
-            });
+        .run(comm -> {
+          int peer = 1 - comm.rank();
+          int[] received = {-1};
+          comm.group(() -> {
+            comm.send(XcclBuffer.of(new int[] {comm.rank()}), peer);
+            XcclBuffer other = XcclBuffer.of(new int[1]);
+            List.<Runnable>of(
+                    () -> comm.recv(other, peer),
+                    () -> comm.send(other, peer),
+                    () -> comm.group(() -> comm.recv(other, peer)),
+                    () -> comm.allGather(new byte[1]),
+                    () -> comm.allocate(ElementType.INT32, 1),
+                    comm::barrier)
+                .forEach(GroupThreadTest::assertRefusedOnAnotherThread);
+            comm.allocate(ElementType.INT32, 1).close();
+            comm.recv(XcclBuffer.of(received), peer);
+          });
+          assertThat(received).containsExactly(peer);
+          assertThat(Await.failing(comm::barrier).join()).isNull();
+        });
   }
 
   @Test
@@ -53,12 +51,11 @@ class GroupThreadTest {
   @Test
   void aGroupWhoseBodyThrowsLeavesTheCommunicatorToOtherThreads() {
     Layout.sharedMemory(1)
-        .run(
-            comm -> {
-              assertThatThrownBy(() -> comm.group(comm::barrier))
-                  .isInstanceOf(IllegalArgumentException.class);
-              assertThat(Await.failing(comm::barrier).join()).isNull();
-            });
+        .run(comm -> {
+          assertThatThrownBy(() -> comm.group(comm::barrier))
+              .isInstanceOf(IllegalArgumentException.class);
+          assertThat(Await.failing(comm::barrier).join()).isNull();
+        });
   }
 
   private static void assertRefusedOnAnotherThread(Runnable call) {

@@ -37,33 +37,31 @@ class HalfPrecisionTest {
           return Double.isNaN(exact) ? exact : Math.copySign(format.decode(nearest), exact);
         };
     Layout.sharedMemory(2)
-        .run(
-            comm -> {
-              for (int seed = 0; seed < 8; seed++) {
-                int[] others = new Random(seed).ints(ALL, 0, ALL).toArray();
-                for (ReduceOp op : List.of(ReduceOp.SUM, ReduceOp.PRODUCT)) {
-                  char[] values = new char[ALL];
-                  for (int i = 0; i < ALL; i++) {
-                    values[i] = (char) (comm.rank() == 0 ? i : others[i]);
-                  }
-                  XcclBuffer buffer = XcclBuffer.of(values).as(type);
-                  comm.allReduce(buffer, buffer, op);
-                  assertThat(
-                          IntStream.range(0, ALL)
-                              .filter(
-                                  i -> {
-                                    double a = format.decode(i);
-                                    double b = format.decode(others[i]);
-                                    return Double.compare(
-                                            format.decode(values[i]),
-                                            round.applyAsDouble(op == ReduceOp.SUM ? a + b : a * b))
-                                        != 0;
-                                  })
-                              .limit(5))
-                      .as("wrong in %s, seed %d", op, seed)
-                      .isEmpty();
-                }
+        .run(comm -> {
+          for (int seed = 0; seed < 8; seed++) {
+            int[] others = new Random(seed).ints(ALL, 0, ALL).toArray();
+            for (ReduceOp op : List.of(ReduceOp.SUM, ReduceOp.PRODUCT)) {
+              char[] values = new char[ALL];
+              for (int i = 0; i < ALL; i++) {
+                values[i] = (char) (comm.rank() == 0 ? i : others[i]);
               }
-            });
+              XcclBuffer buffer = XcclBuffer.of(values).as(type);
+              comm.allReduce(buffer, buffer, op);
+              assertThat(
+                      IntStream.range(0, ALL)
+                          .filter(i -> {
+                            double a = format.decode(i);
+                            double b = format.decode(others[i]);
+                            return Double.compare(
+                                    format.decode(values[i]),
+                                    round.applyAsDouble(op == ReduceOp.SUM ? a + b : a * b))
+                                != 0;
+                          })
+                          .limit(5))
+                  .as("wrong in %s, seed %d", op, seed)
+                  .isEmpty();
+            }
+          }
+        });
   }
 }

@@ -78,11 +78,10 @@ class JoiningTest {
     Duration endless = Duration.ofSeconds(Long.MAX_VALUE);
     Layout.tcp(2)
         .with(each -> each.withTimeout(endless).withStartTimeout(endless))
-        .run(
-            comm -> {
-              Await.pause(Duration.ofMillis(100L * comm.rank()));
-              Sums.verify(comm);
-            });
+        .run(comm -> {
+          Await.pause(Duration.ofMillis(100L * comm.rank()));
+          Sums.verify(comm);
+        });
   }
 
   @Test
@@ -135,19 +134,17 @@ class JoiningTest {
         "This host has no IPv6 loopback address");
     layout
         .with(each -> each.withAddress(loopback))
-        .run(
-            comm -> {
-              assertThat(comm.transport()).isEqualTo(layout.transport());
-              Sums.verify(comm);
-            });
+        .run(comm -> {
+          assertThat(comm.transport()).isEqualTo(layout.transport());
+          Sums.verify(comm);
+        });
   }
 
   @Test
   void localRanksCountWithinEachHost() {
     Layout.hosts("abaab")
-        .run(
-            comm ->
-                assertThat(comm.localRank()).isEqualTo(List.of(0, 0, 1, 2, 1).get(comm.rank())));
+        .run(comm ->
+            assertThat(comm.localRank()).isEqualTo(List.of(0, 0, 1, 2, 1).get(comm.rank())));
   }
 
   private static CompletableFuture<Throwable> failingToJoin(
@@ -161,8 +158,7 @@ class JoiningTest {
       Class<? extends XcclException> type,
       String fragments) {
     assertThat(List.of(first, second))
-        .allSatisfy(
-            outcome ->
-                assertThat(outcome.join()).isInstanceOf(type).hasMessageContaining(fragments));
+        .allSatisfy(outcome ->
+            assertThat(outcome.join()).isInstanceOf(type).hasMessageContaining(fragments));
   }
 }

@@ -24,23 +24,22 @@ class LargeBufferTest {
     assumeTrue(
         availableBytes() > needed, "This test needs " + (needed >> 20) + " MiB of free memory");
     Layout.sharedMemory(2)
-        .run(
-            comm -> {
-              XcclBuffer buffer = comm.allocate(ElementType.INT32, COUNT);
-              for (long at = 0; at < COUNT; at += PIECE) {
-                int[] piece = multiples(at, comm.rank() + 1);
-                buffer.slice(at, piece.length).copyFrom(XcclBuffer.of(piece));
-              }
-              comm.allReduce(buffer, buffer, ReduceOp.SUM);
-              for (long at = 0; at < COUNT; at += PIECE) {
-                int[] expected = multiples(at, 3);
-                int[] actual = new int[expected.length];
-                XcclBuffer.of(actual).copyFrom(buffer.slice(at, actual.length));
-                assertThat(Arrays.mismatch(actual, expected))
-                    .as("the first wrong element from %d", at)
-                    .isEqualTo(-1);
-              }
-            });
+        .run(comm -> {
+          XcclBuffer buffer = comm.allocate(ElementType.INT32, COUNT);
+          for (long at = 0; at < COUNT; at += PIECE) {
+            int[] piece = multiples(at, comm.rank() + 1);
+            buffer.slice(at, piece.length).copyFrom(XcclBuffer.of(piece));
+          }
+          comm.allReduce(buffer, buffer, ReduceOp.SUM);
+          for (long at = 0; at < COUNT; at += PIECE) {
+            int[] expected = multiples(at, 3);
+            int[] actual = new int[expected.length];
+            XcclBuffer.of(actual).copyFrom(buffer.slice(at, actual.length));
+            assertThat(Arrays.mismatch(actual, expected))
+                .as("the first wrong element from %d", at)
+                .isEqualTo(-1);
+          }
+        });
   }
 
   /** The piece that starts at {@code first}, with each element a multiple of its index. */
@@ -60,11 +59,9 @@ class LargeBufferTest {
     return (Files.exists(table) ? Files.readAllLines(table) : List.<String>of())
         .stream()
             .filter(line -> line.startsWith("MemAvailable:"))
-            .map(
-                line ->
-                    Math.min(
-                        Long.parseLong(line.replaceAll("\\D", "")) << 10,
-                        system.getTotalMemorySize()))
+            .map(line ->
+                Math.min(
+                    Long.parseLong(line.replaceAll("\\D", "")) << 10, system.getTotalMemorySize()))
             .findFirst()
             .orElseGet(system::getFreeMemorySize);
   }

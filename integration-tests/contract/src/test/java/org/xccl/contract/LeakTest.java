@@ -33,27 +33,24 @@ class LeakTest {
       useCommunicators();
     }
 
-    Await.eventually(
-        () -> {
-          assertThat(Thread.getAllStackTraces().keySet())
-              .filteredOn(thread -> thread.getName().startsWith("xccl-"))
-              .isSubsetOf(threads);
-          assertThat(own.descriptors())
-              .filteredOn(each -> !each.endsWith(".jar"))
-              .isSubsetOf(descriptors);
-          assertThat(own.sharedFiles()).isSubsetOf(files);
-        });
+    Await.eventually(() -> {
+      assertThat(Thread.getAllStackTraces().keySet())
+          .filteredOn(thread -> thread.getName().startsWith("xccl-"))
+          .isSubsetOf(threads);
+      assertThat(own.descriptors())
+          .filteredOn(each -> !each.endsWith(".jar"))
+          .isSubsetOf(descriptors);
+      assertThat(own.sharedFiles()).isSubsetOf(files);
+    });
   }
 
   private static void useCommunicators() {
     for (Layout layout : LAYOUTS) {
       layout.run(comm -> Sums.verify(comm, comm.allocate(ElementType.INT32, 10_000)));
-      layout.run(
-          comm ->
-              assertThatThrownBy(
-                      () ->
-                          Sums.verify(comm, comm.allocate(ElementType.INT32, 10_000 + comm.rank())))
-                  .isInstanceOf(XcclMismatchException.class));
+      layout.run(comm ->
+          assertThatThrownBy(
+                  () -> Sums.verify(comm, comm.allocate(ElementType.INT32, 10_000 + comm.rank())))
+              .isInstanceOf(XcclMismatchException.class));
       // Cancelled before it has even reached the bootstrap server.
       Duration brief = Duration.ofMillis(200);
       UniqueId id =

@@ -31,12 +31,11 @@ class ManyBuffersTest {
     try (ThreadRanks ranks = Layout.sharedMemory(2).join()) {
       int descriptors = own.descriptors().size();
       int files = own.sharedFiles().size();
-      ranks.run(
-          comm -> {
-            for (int i = 0; i < 300; i++) {
-              Sums.verify(comm, comm.allocate(ElementType.INT32, COUNT));
-            }
-          });
+      ranks.run(comm -> {
+        for (int i = 0; i < 300; i++) {
+          Sums.verify(comm, comm.allocate(ElementType.INT32, COUNT));
+        }
+      });
       assertThat(own.descriptors().size() - descriptors).isLessThan(10);
       assertThat(own.sharedFiles().size() - files).isBetween(1, 10);
     }
@@ -46,39 +45,37 @@ class ManyBuffersTest {
   void buffersStartAsZerosAndKeepTheirContentsWhileOthersComeAndGo() {
     record Filled(XcclBuffer buffer, int value) {}
     Layout.sharedMemory(2)
-        .run(
-            comm -> {
-              SplittableRandom random = new SplittableRandom(DynamicChecks.SEED);
-              List<Filled> open = new ArrayList<>();
-              for (int value = 1; value < 300; value++) {
-                int count = random.nextInt(COUNT, random.nextInt(20) == 0 ? 5_000_000 : 100_000);
-                XcclBuffer buffer = comm.allocate(ElementType.INT32, count);
-                assertHolds(buffer, 0);
-                buffer.copyFrom(XcclBuffer.of(filled(count, value)));
-                comm.allReduce(buffer, buffer, ReduceOp.SUM);
-                open.add(new Filled(buffer, 2 * value));
-                while (!open.isEmpty() && random.nextInt(5) < 2) {
-                  Filled closing = open.remove(random.nextInt(open.size()));
-                  assertHolds(closing.buffer, closing.value);
-                  closing.buffer.close();
-                }
-              }
-              open.forEach(each -> assertHolds(each.buffer, each.value));
-            });
+        .run(comm -> {
+          SplittableRandom random = new SplittableRandom(DynamicChecks.SEED);
+          List<Filled> open = new ArrayList<>();
+          for (int value = 1; value < 300; value++) {
+            int count = random.nextInt(COUNT, random.nextInt(20) == 0 ? 5_000_000 : 100_000);
+            XcclBuffer buffer = comm.allocate(ElementType.INT32, count);
+            assertHolds(buffer, 0);
+            buffer.copyFrom(XcclBuffer.of(filled(count, value)));
+            comm.allReduce(buffer, buffer, ReduceOp.SUM);
+            open.add(new Filled(buffer, 2 * value));
+            while (!open.isEmpty() && random.nextInt(5) < 2) {
+              Filled closing = open.remove(random.nextInt(open.size()));
+              assertHolds(closing.buffer, closing.value);
+              closing.buffer.close();
+            }
+          }
+          open.forEach(each -> assertHolds(each.buffer, each.value));
+        });
   }
 
   @Test
   void aViewOfAClosedBufferReachesNoOtherBuffer() {
     Layout.sharedMemory(2)
-        .run(
-            comm -> {
-              XcclBuffer kept = comm.allocate(ElementType.INT32, COUNT);
-              ByteBuffer view = viewOfClosedBuffer(comm);
-              XcclBuffer later = comm.allocate(ElementType.INT32, COUNT);
-              view.putInt(0, 1);
-              assertHolds(kept, 0);
-              assertHolds(later, 0);
-            });
+        .run(comm -> {
+          XcclBuffer kept = comm.allocate(ElementType.INT32, COUNT);
+          ByteBuffer view = viewOfClosedBuffer(comm);
+          XcclBuffer later = comm.allocate(ElementType.INT32, COUNT);
+          view.putInt(0, 1);
+          assertHolds(kept, 0);
+          assertHolds(later, 0);
+        });
   }
 
   private static ByteBuffer viewOfClosedBuffer(Communicator comm) {

@@ -55,11 +55,10 @@ class NetworkTest {
           ThreadRanks.join(
               CPU, id, Collections.nCopies(2, options.withTimeout(Duration.ofMillis(300))))) {
         proxy.cut(proxy.forwardNewPorts());
-        ranks.run(
-            comm ->
-                assertThatThrownBy(comm::barrier)
-                    .isInstanceOf(XcclTimeoutException.class)
-                    .hasMessageContainingAll("rank 0", "rank 1", "a link between them is cut"));
+        ranks.run(comm ->
+            assertThatThrownBy(comm::barrier)
+                .isInstanceOf(XcclTimeoutException.class)
+                .hasMessageContainingAll("rank 0", "rank 1", "a link between them is cut"));
       }
     }
   }

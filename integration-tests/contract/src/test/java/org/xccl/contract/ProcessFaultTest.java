@@ -161,14 +161,12 @@ class ProcessFaultTest {
   private static List<CompletableFuture<Throwable>> onEach(
       List<Communicator> ranks, Check.Body body) {
     return ranks.stream()
-        .map(
-            comm ->
-                Await.failing(
-                    () -> {
-                      try (comm) {
-                        body.run(comm);
-                      }
-                    }))
+        .map(comm ->
+            Await.failing(() -> {
+              try (comm) {
+                body.run(comm);
+              }
+            }))
         .toList();
   }
 

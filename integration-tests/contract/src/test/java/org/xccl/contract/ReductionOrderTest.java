@@ -21,17 +21,16 @@ class ReductionOrderTest {
   @ValueSource(ints = {2, 3, 4, 5, 7, 8, 12})
   void sharedAndPrivateBuffersGiveTheSameBits(int ranks) {
     Layout.sharedMemory(ranks)
-        .run(
-            comm -> {
-              for (int bytes : BYTES) {
-                compareCalls(comm, bytes, ElementType.FLOAT32, ReduceOp.SUM);
-              }
-              for (int bytes : Arrays.copyOf(BYTES, 3)) {
-                compareCalls(comm, bytes, ElementType.FLOAT64, ReduceOp.AVG);
-                compareCalls(comm, bytes, ElementType.BFLOAT16, ReduceOp.SUM);
-                compareCalls(comm, bytes, ElementType.FLOAT32, ReduceOp.PRODUCT);
-              }
-            });
+        .run(comm -> {
+          for (int bytes : BYTES) {
+            compareCalls(comm, bytes, ElementType.FLOAT32, ReduceOp.SUM);
+          }
+          for (int bytes : Arrays.copyOf(BYTES, 3)) {
+            compareCalls(comm, bytes, ElementType.FLOAT64, ReduceOp.AVG);
+            compareCalls(comm, bytes, ElementType.BFLOAT16, ReduceOp.SUM);
+            compareCalls(comm, bytes, ElementType.FLOAT32, ReduceOp.PRODUCT);
+          }
+        });
   }
 
   private static void compareCalls(Communicator comm, int bytes, ElementType type, ReduceOp op) {

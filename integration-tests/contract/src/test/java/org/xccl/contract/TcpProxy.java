@@ -46,16 +46,15 @@ final class TcpProxy implements AutoCloseable {
     for (int port : ports) {
       ServerSocket server = new ServerSocket(port, 50, advertised);
       sockets.add(server);
-      untilClosed(
-          () -> {
-            while (true) {
-              Socket client = server.accept();
-              Socket upstream = new Socket(bound, port);
-              Collections.addAll(sockets, client, upstream);
-              untilClosed(() -> pass(client, upstream, port));
-              untilClosed(() -> pass(upstream, client, port));
-            }
-          });
+      untilClosed(() -> {
+        while (true) {
+          Socket client = server.accept();
+          Socket upstream = new Socket(bound, port);
+          Collections.addAll(sockets, client, upstream);
+          untilClosed(() -> pass(client, upstream, port));
+          untilClosed(() -> pass(upstream, client, port));
+        }
+      });
     }
     return ports;
   }

@@ -63,19 +63,18 @@ class TrafficTest {
     int log = Integer.SIZE - Integer.numberOfLeadingZeros(ranks - 1);
     long socketsBefore = sockets();
     try (ThreadRanks threads = Layout.tcp(ranks).join()) {
-      threads.run(
-          comm -> {
-            // Each round is one message of data, and one that compares the call.
-            assertThat(growthOf("syscw", comm, 64)).as("messages").isLessThanOrEqualTo(2L * log);
-            // Other rank counts fold onto a power of two at middling sizes, which costs some ranks
-            // more.
-            for (int bytes :
-                Integer.bitCount(ranks) == 1 ? List.of(256 << 10, 8 << 20) : List.of(8 << 20)) {
-              assertThat(growthOf("wchar", comm, bytes) / (2.0 * (ranks - 1) / ranks * bytes))
-                  .as("bytes over the least")
-                  .isCloseTo(1, within(0.01));
-            }
-          });
+      threads.run(comm -> {
+        // Each round is one message of data, and one that compares the call.
+        assertThat(growthOf("syscw", comm, 64)).as("messages").isLessThanOrEqualTo(2L * log);
+        // Other rank counts fold onto a power of two at middling sizes, which costs some ranks
+        // more.
+        for (int bytes :
+            Integer.bitCount(ranks) == 1 ? List.of(256 << 10, 8 << 20) : List.of(8 << 20)) {
+          assertThat(growthOf("wchar", comm, bytes) / (2.0 * (ranks - 1) / ranks * bytes))
+              .as("bytes over the least")
+              .isCloseTo(1, within(0.01));
+        }
+      });
       // Each rank has both ends of about log n links for calls and one of log n for data, its ring
       // neighbours, a listener and both ends of its connection to the bootstrap server.
       assertThat(sockets() - socketsBefore).isLessThanOrEqualTo(ranks * (3L * log + 5) + 1);

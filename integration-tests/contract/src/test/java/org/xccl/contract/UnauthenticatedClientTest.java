@@ -72,12 +72,11 @@ class UnauthenticatedClientTest {
     try (ThreadRanks ranks = ThreadRanks.join(CPU, id, Collections.nCopies(2, options))) {
       ranks.run(Sums::verify);
       shown.add(catchThrowable(() -> CPU.initRank(2, id, 1, options)));
-      ranks.run(
-          comm ->
-              Collections.addAll(
-                  shown,
-                  comm,
-                  catchThrowable(() -> comm.allReduce(new long[comm.rank()], ReduceOp.SUM))));
+      ranks.run(comm ->
+          Collections.addAll(
+              shown,
+              comm,
+              catchThrowable(() -> comm.allReduce(new long[comm.rank()], ReduceOp.SUM))));
     }
     assertThat(shown)
         .doesNotContainNull()

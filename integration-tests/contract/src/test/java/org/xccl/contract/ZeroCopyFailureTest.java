@@ -64,15 +64,13 @@ class ZeroCopyFailureTest {
       Duration delay = Duration.ofMillis(random.nextInt(10, 40));
       try (ThreadRanks ranks = Layout.sharedMemory(3).join()) {
         var aborter =
-            Await.failing(
-                () -> {
-                  Await.pause(delay);
-                  ranks.communicator(0).abort();
-                });
-        ranks.run(
-            comm ->
-                assertThatThrownBy(() -> callUntilItFails(comm, reduces, freed))
-                    .isInstanceOf(XcclAbortedException.class));
+            Await.failing(() -> {
+              Await.pause(delay);
+              ranks.communicator(0).abort();
+            });
+        ranks.run(comm ->
+            assertThatThrownBy(() -> callUntilItFails(comm, reduces, freed))
+                .isInstanceOf(XcclAbortedException.class));
         assertThat(aborter.join()).isNull();
       }
     }

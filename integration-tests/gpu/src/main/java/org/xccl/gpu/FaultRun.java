@@ -145,16 +145,15 @@ record FaultRun(List<Row> rows) implements Findings {
   @Override
   public List<String> summary() {
     return rows.stream()
-        .map(
-            row ->
-                String.format(
-                    Locale.ROOT,
-                    "%-7s %-16s answered in %.3f s, kept %d threads and %d sockets",
-                    row.fault.stops ? "stopped" : "killed",
-                    row.fault.point,
-                    row.seconds,
-                    row.kept.threads(),
-                    row.kept.sockets()))
+        .map(row ->
+            String.format(
+                Locale.ROOT,
+                "%-7s %-16s answered in %.3f s, kept %d threads and %d sockets",
+                row.fault.stops ? "stopped" : "killed",
+                row.fault.point,
+                row.seconds,
+                row.kept.threads(),
+                row.kept.sockets()))
         .toList();
   }
 }

@@ -124,11 +124,10 @@ final class RankProgram {
   private static void swap(Communicator comm) {
     int previous = (comm.rank() + comm.size() - 1) % comm.size();
     int[] received = {-1};
-    comm.group(
-        () -> {
-          comm.send(XcclBuffer.of(new int[] {comm.rank()}), (comm.rank() + 1) % comm.size());
-          comm.recv(XcclBuffer.of(received), previous);
-        });
+    comm.group(() -> {
+      comm.send(XcclBuffer.of(new int[] {comm.rank()}), (comm.rank() + 1) % comm.size());
+      comm.recv(XcclBuffer.of(received), previous);
+    });
     if (received[0] != previous) {
       throw new AssertionError("received " + received[0] + " from rank " + previous);
     }

@@ -26,13 +26,12 @@ final class SparkProgram {
           spark
               .parallelize(IntStream.range(0, 100).boxed().toList(), 5)
               .map(row -> IntStream.range(0, LENGTH).mapToDouble(i -> row * i % 101).toArray());
-      Commands.serve(
-          words ->
-              switch (words.get(0)) {
-                case "main" -> mainJob(vectors);
-                case "kill" -> killExecutor(vectors);
-                default -> throw new IllegalArgumentException("There is no command " + words);
-              });
+      Commands.serve(words ->
+          switch (words.get(0)) {
+            case "main" -> mainJob(vectors);
+            case "kill" -> killExecutor(vectors);
+            default -> throw new IllegalArgumentException("There is no command " + words);
+          });
     }
   }
 
@@ -46,19 +45,18 @@ final class SparkProgram {
         "SparkXccl.allGather");
     List<double[]> onDevices =
         SparkXccl.over(vectors)
-            .run(
-                (comm, rows) -> {
-                  double[] sums = new double[LENGTH];
-                  rows.forEach(row -> add(sums, row));
-                  XcclBuffer buffer = comm.allocate(ElementType.FLOAT64, LENGTH);
-                  if (!buffer.isDevice()) {
-                    throw new AssertionError("The job ran on the backend " + comm.backend());
-                  }
-                  buffer.copyFrom(XcclBuffer.of(sums));
-                  comm.allReduce(buffer, buffer, ReduceOp.SUM);
-                  XcclBuffer.of(sums).copyFrom(buffer);
-                  return sums;
-                });
+            .run((comm, rows) -> {
+              double[] sums = new double[LENGTH];
+              rows.forEach(row -> add(sums, row));
+              XcclBuffer buffer = comm.allocate(ElementType.FLOAT64, LENGTH);
+              if (!buffer.isDevice()) {
+                throw new AssertionError("The job ran on the backend " + comm.backend());
+              }
+              buffer.copyFrom(XcclBuffer.of(sums));
+              comm.allReduce(buffer, buffer, ReduceOp.SUM);
+              XcclBuffer.of(sums).copyFrom(buffer);
+              return sums;
+            });
     onDevices.forEach(sums -> expect(sums, expected, "An all-reduce in device memory"));
     return onDevices.size();
   }
@@ -67,16 +65,15 @@ final class SparkProgram {
   private static String killExecutor(JavaRDD<double[]> vectors) {
     try {
       SparkXccl.over(vectors)
-          .run(
-              (comm, rows) -> {
-                comm.allReduce(new double[LENGTH], ReduceOp.SUM);
-                if (comm.rank() == comm.size() - 1) {
-                  Runtime.getRuntime().halt(1);
-                }
-                XcclBuffer buffer = comm.allocate(ElementType.FLOAT64, LENGTH);
-                comm.allReduce(buffer, buffer, ReduceOp.SUM, comm.newStream());
-                return comm.rank();
-              });
+          .run((comm, rows) -> {
+            comm.allReduce(new double[LENGTH], ReduceOp.SUM);
+            if (comm.rank() == comm.size() - 1) {
+              Runtime.getRuntime().halt(1);
+            }
+            XcclBuffer buffer = comm.allocate(ElementType.FLOAT64, LENGTH);
+            comm.allReduce(buffer, buffer, ReduceOp.SUM, comm.newStream());
+            return comm.rank();
+          });
     } catch (XcclJobException e) {
       return String.valueOf(e.getMessage());
     }

@@ -116,11 +116,10 @@ class ContractTest {
       assertThat(run.passed()).isPositive();
     }
     assertThat(ranks.all())
-        .allSatisfy(
-            child ->
-                assertThat(child.log().replaceAll(JDK_NOTICES, ""))
-                    .contains("-Xcheck:jni")
-                    .doesNotContain("WARNING", "Sanitizer", "runtime error"));
+        .allSatisfy(child ->
+            assertThat(child.log().replaceAll(JDK_NOTICES, ""))
+                .contains("-Xcheck:jni")
+                .doesNotContain("WARNING", "Sanitizer", "runtime error"));
     return ranks.all();
   }
 }

@@ -45,57 +45,53 @@ class DeviceTest {
 
   @Test
   void allocatedMemoryIsZeroedAndOnTheDevice() {
-    onTwoRanks(
-        comm -> {
-          XcclBuffer buffer = comm.allocate(FLOAT32, 1_234_567);
-          assertThat(buffer.isDevice()).isTrue();
-          Sums.expect(buffer, 0);
-          assertThatThrownBy(buffer::asByteBuffer).isInstanceOf(XcclUnsupportedException.class);
-        });
+    onTwoRanks(comm -> {
+      XcclBuffer buffer = comm.allocate(FLOAT32, 1_234_567);
+      assertThat(buffer.isDevice()).isTrue();
+      Sums.expect(buffer, 0);
+      assertThatThrownBy(buffer::asByteBuffer).isInstanceOf(XcclUnsupportedException.class);
+    });
   }
 
   @Test
   void runningOutOfDeviceMemoryLeavesTheCommunicatorUsable() {
-    onTwoRanks(
-        comm -> {
-          assertThatThrownBy(() -> comm.allocate(FLOAT32, 1L << 40))
-              .isInstanceOf(XcclException.class)
-              .hasMessageContaining("out of memory");
-          Sums.ofArrays(comm);
-        });
+    onTwoRanks(comm -> {
+      assertThatThrownBy(() -> comm.allocate(FLOAT32, 1L << 40))
+          .isInstanceOf(XcclException.class)
+          .hasMessageContaining("out of memory");
+      Sums.ofArrays(comm);
+    });
   }
 
   @Test
   void anotherLibrarysMemoryAndStreamWorkWithoutTouchingTheHost() {
-    onTwoRanks(
-        comm -> {
-          ForeignLibrary.useDevice(comm.rank());
-          long address = ForeignLibrary.upload(Sums.filled(Sums.COUNT, comm.rank() + 1));
-          long handle = ForeignLibrary.newStream();
-          XcclBuffer buffer = XcclBuffer.ofDevice(address, FLOAT32, Sums.COUNT);
-          XcclStream stream = XcclStream.ofHandle(handle);
-          ForeignLibrary.useDevice(3); // we must not rely on the thread's device
-          comm.allReduce(buffer, buffer, SUM, stream);
-          stream.synchronize();
-          assertThat(ForeignLibrary.download(address, Sums.COUNT)).containsOnly(3);
-          assertThat(Doubles.live()).doesNotContainKey("pinned");
-          ForeignLibrary.call("cuStreamDestroy_v2", handle);
-          ForeignLibrary.call("cuMemFree_v2", address);
-        });
+    onTwoRanks(comm -> {
+      ForeignLibrary.useDevice(comm.rank());
+      long address = ForeignLibrary.upload(Sums.filled(Sums.COUNT, comm.rank() + 1));
+      long handle = ForeignLibrary.newStream();
+      XcclBuffer buffer = XcclBuffer.ofDevice(address, FLOAT32, Sums.COUNT);
+      XcclStream stream = XcclStream.ofHandle(handle);
+      ForeignLibrary.useDevice(3); // we must not rely on the thread's device
+      comm.allReduce(buffer, buffer, SUM, stream);
+      stream.synchronize();
+      assertThat(ForeignLibrary.download(address, Sums.COUNT)).containsOnly(3);
+      assertThat(Doubles.live()).doesNotContainKey("pinned");
+      ForeignLibrary.call("cuStreamDestroy_v2", handle);
+      ForeignLibrary.call("cuMemFree_v2", address);
+    });
   }
 
   @Test
   void aForeignStreamMayBeDestroyedWhileOurCallIsOnIt() {
     try (ThreadRanks ranks = ThreadRanks.join(Backend.named("nccl"), Doubles.ranks(2))) {
-      ranks.run(
-          comm -> {
-            XcclBuffer buffer = Sums.input(comm);
-            long handle = ForeignLibrary.newStream();
-            holdBackRankOne(comm);
-            comm.allReduce(buffer, buffer, SUM, XcclStream.ofHandle(handle));
-            ForeignLibrary.call("cuStreamDestroy_v2", handle);
-            kernelPermits.release();
-          });
+      ranks.run(comm -> {
+        XcclBuffer buffer = Sums.input(comm);
+        long handle = ForeignLibrary.newStream();
+        holdBackRankOne(comm);
+        comm.allReduce(buffer, buffer, SUM, XcclStream.ofHandle(handle));
+        ForeignLibrary.call("cuStreamDestroy_v2", handle);
+        kernelPermits.release();
+      });
     }
     Doubles.await(() -> Doubles.live().isEmpty());
     assertThat(Doubles.live()).isEmpty();
@@ -103,14 +99,13 @@ class DeviceTest {
 
   @Test
   void theLegacyDefaultStreamWorks() {
-    onTwoRanks(
-        comm -> {
-          XcclBuffer buffer = Sums.input(comm);
-          XcclStream legacy = XcclStream.ofHandle(0);
-          comm.allReduce(buffer, buffer, SUM, legacy);
-          legacy.synchronize();
-          Sums.expect(buffer, 3);
-        });
+    onTwoRanks(comm -> {
+      XcclBuffer buffer = Sums.input(comm);
+      XcclStream legacy = XcclStream.ofHandle(0);
+      comm.allReduce(buffer, buffer, SUM, legacy);
+      legacy.synchronize();
+      Sums.expect(buffer, 3);
+    });
   }
 
   @Test
@@ -164,19 +159,17 @@ class DeviceTest {
   /** A free would wait for the other library's work, which here lasts until the calls are done. */
   @Test
   void neitherAStagedCallNorAClosedBufferWaitsForTheWholeDevice() {
-    onTwoRanks(
-        comm -> {
-          XcclBuffer send = XcclBuffer.of(Sums.filled(4 << 20, comm.rank() + 1));
-          XcclBuffer recv = XcclBuffer.of(new float[4 << 20]);
-          XcclBuffer spare = Sums.input(comm);
-          comm.allToAll(send, recv);
-          ForeignLibrary.whileAStreamIsBusy(
-              () -> {
-                comm.allToAll(send, recv);
-                spare.close();
-              });
-          Sums.expect(recv.slice(2 << 20, 2 << 20), 2);
-        });
+    onTwoRanks(comm -> {
+      XcclBuffer send = XcclBuffer.of(Sums.filled(4 << 20, comm.rank() + 1));
+      XcclBuffer recv = XcclBuffer.of(new float[4 << 20]);
+      XcclBuffer spare = Sums.input(comm);
+      comm.allToAll(send, recv);
+      ForeignLibrary.whileAStreamIsBusy(() -> {
+        comm.allToAll(send, recv);
+        spare.close();
+      });
+      Sums.expect(recv.slice(2 << 20, 2 << 20), 2);
+    });
   }
 
   @Test
@@ -195,56 +188,49 @@ class DeviceTest {
 
   @Test
   void aCallOnAStreamReturnsBeforeThePeerHasMadeIt() {
-    onTwoRanks(
-        comm -> {
-          XcclBuffer buffer = Sums.input(comm);
-          XcclStream stream = comm.newStream();
-          holdBackRankOne(comm);
-          comm.allReduce(buffer, buffer, SUM, stream);
-          comm.allReduce(buffer, buffer, SUM, stream);
-          kernelPermits.release();
-          stream.synchronize();
-          Sums.expect(buffer, 6);
-        });
+    onTwoRanks(comm -> {
+      XcclBuffer buffer = Sums.input(comm);
+      XcclStream stream = comm.newStream();
+      holdBackRankOne(comm);
+      comm.allReduce(buffer, buffer, SUM, stream);
+      comm.allReduce(buffer, buffer, SUM, stream);
+      kernelPermits.release();
+      stream.synchronize();
+      Sums.expect(buffer, 6);
+    });
   }
 
   @Test
   void oneStreamWaitsForAnother() {
-    onTwoRanks(
-        comm -> {
-          XcclBuffer sum = Sums.input(comm);
-          XcclBuffer copy = comm.allocate(FLOAT32, Sums.COUNT);
-          XcclStream first = comm.newStream();
-          XcclStream second = comm.newStream();
-          holdBackRankOne(comm);
-          comm.allReduce(sum, sum, SUM, first);
-          second.waitFor(first);
-          ForeignLibrary.call(
-              "cuMemcpyDtoDAsync_v2",
-              copy.address(),
-              sum.address(),
-              4L * Sums.COUNT,
-              second.handle());
-          kernelPermits.release();
-          second.synchronize();
-          Sums.expect(copy, 3);
-        });
+    onTwoRanks(comm -> {
+      XcclBuffer sum = Sums.input(comm);
+      XcclBuffer copy = comm.allocate(FLOAT32, Sums.COUNT);
+      XcclStream first = comm.newStream();
+      XcclStream second = comm.newStream();
+      holdBackRankOne(comm);
+      comm.allReduce(sum, sum, SUM, first);
+      second.waitFor(first);
+      ForeignLibrary.call(
+          "cuMemcpyDtoDAsync_v2", copy.address(), sum.address(), 4L * Sums.COUNT, second.handle());
+      kernelPermits.release();
+      second.synchronize();
+      Sums.expect(copy, 3);
+    });
   }
 
   @Test
   void aBufferClosedUnderAQueuedCallIsFreedOnlyAfterIt() {
-    onTwoRanks(
-        comm -> {
-          XcclBuffer send = Sums.input(comm);
-          XcclBuffer recv = comm.allocate(FLOAT32, Sums.COUNT);
-          XcclStream stream = comm.newStream();
-          holdBackRankOne(comm);
-          comm.allReduce(send, recv, SUM, stream);
-          send.close();
-          kernelPermits.release();
-          stream.synchronize();
-          Sums.expect(recv, 3);
-        });
+    onTwoRanks(comm -> {
+      XcclBuffer send = Sums.input(comm);
+      XcclBuffer recv = comm.allocate(FLOAT32, Sums.COUNT);
+      XcclStream stream = comm.newStream();
+      holdBackRankOne(comm);
+      comm.allReduce(send, recv, SUM, stream);
+      send.close();
+      kernelPermits.release();
+      stream.synchronize();
+      Sums.expect(recv, 3);
+    });
   }
 
   /**
@@ -256,52 +242,49 @@ class DeviceTest {
     int calls = 500;
     int lead = 8;
     AtomicInteger made = new AtomicInteger();
-    onTwoRanks(
-        comm -> {
-          XcclBuffer kept = Sums.input(comm);
-          XcclStream stream = comm.newStream();
-          Sums.ofArrays(comm);
-          for (int call = 0; call < calls; call++) {
-            if (comm.rank() == 0) {
-              try (XcclBuffer buffer = comm.allocate(FLOAT32, Sums.COUNT)) {
-                comm.allReduce(buffer, buffer, SUM, stream);
-              }
-              made.incrementAndGet();
-              assertThat(Doubles.live().getOrDefault("memory", 0)).isLessThan(200);
-            } else {
-              int awaited = call + lead;
-              Uninterruptibles.until(() -> made.get() > awaited, Duration.ofMillis(50));
-              comm.allReduce(kept, kept, SUM, stream);
-            }
+    onTwoRanks(comm -> {
+      XcclBuffer kept = Sums.input(comm);
+      XcclStream stream = comm.newStream();
+      Sums.ofArrays(comm);
+      for (int call = 0; call < calls; call++) {
+        if (comm.rank() == 0) {
+          try (XcclBuffer buffer = comm.allocate(FLOAT32, Sums.COUNT)) {
+            comm.allReduce(buffer, buffer, SUM, stream);
           }
-          stream.synchronize();
-        });
+          made.incrementAndGet();
+          assertThat(Doubles.live().getOrDefault("memory", 0)).isLessThan(200);
+        } else {
+          int awaited = call + lead;
+          Uninterruptibles.until(() -> made.get() > awaited, Duration.ofMillis(50));
+          comm.allReduce(kept, kept, SUM, stream);
+        }
+      }
+      stream.synchronize();
+    });
   }
 
   @Test
   void aFullDeviceFirstGetsBackClosedBuffers() {
     int count = 16 << 20;
-    onTwoRanks(
-        comm -> {
-          XcclBuffer buffer = comm.allocate(FLOAT32, count);
-          XcclStream stream = comm.newStream();
-          Sums.ofArrays(comm);
-          if (comm.rank() == 1) {
-            kernelPermits.acquireUninterruptibly();
-            Uninterruptibles.until(
-                () -> false, Duration.ofMillis(300)); // so that rank 0 finds the device full
-          }
-          comm.allReduce(buffer.slice(0, 1), buffer.slice(0, 1), SUM, stream);
-          if (comm.rank() == 0) {
-            ForeignLibrary.whileTheDeviceIsFull(
-                () -> {
-                  buffer.close();
-                  kernelPermits.release();
-                  Sums.expect(comm.allocate(FLOAT32, count).slice(0, 1), 0);
-                });
-          }
-          stream.synchronize();
+    onTwoRanks(comm -> {
+      XcclBuffer buffer = comm.allocate(FLOAT32, count);
+      XcclStream stream = comm.newStream();
+      Sums.ofArrays(comm);
+      if (comm.rank() == 1) {
+        kernelPermits.acquireUninterruptibly();
+        Uninterruptibles.until(
+            () -> false, Duration.ofMillis(300)); // so that rank 0 finds the device full
+      }
+      comm.allReduce(buffer.slice(0, 1), buffer.slice(0, 1), SUM, stream);
+      if (comm.rank() == 0) {
+        ForeignLibrary.whileTheDeviceIsFull(() -> {
+          buffer.close();
+          kernelPermits.release();
+          Sums.expect(comm.allocate(FLOAT32, count).slice(0, 1), 0);
         });
+      }
+      stream.synchronize();
+    });
   }
 
   @Test
@@ -323,27 +306,25 @@ class DeviceTest {
 
   @Test
   void aLongArrayPassesThroughAFixedPoolOfPinnedMemory() {
-    onTwoRanks(
-        comm -> {
-          float[] values = Sums.filled(12 << 20, comm.rank() + 1);
-          comm.allReduce(values, SUM);
-          Sums.expect(XcclBuffer.of(values), 3);
-          comm.barrier();
-          assertThat(Doubles.live()).containsEntry("pinned", 2 * 5).containsEntry("memory", 2 * 5);
-          comm.barrier();
-        });
+    onTwoRanks(comm -> {
+      float[] values = Sums.filled(12 << 20, comm.rank() + 1);
+      comm.allReduce(values, SUM);
+      Sums.expect(XcclBuffer.of(values), 3);
+      comm.barrier();
+      assertThat(Doubles.live()).containsEntry("pinned", 2 * 5).containsEntry("memory", 2 * 5);
+      comm.barrier();
+    });
   }
 
   @Test
   void aTypeThatNcclCannotReduceIsRefusedByName() {
-    onTwoRanks(
-        comm -> {
-          XcclBuffer shorts = comm.allocate(ElementType.INT16, 8);
-          assertThatThrownBy(() -> comm.allReduce(shorts, shorts, SUM))
-              .isInstanceOf(XcclUnsupportedException.class)
-              .hasMessageContaining("INT16");
-          Sums.ofArrays(comm);
-        });
+    onTwoRanks(comm -> {
+      XcclBuffer shorts = comm.allocate(ElementType.INT16, 8);
+      assertThatThrownBy(() -> comm.allReduce(shorts, shorts, SUM))
+          .isInstanceOf(XcclUnsupportedException.class)
+          .hasMessageContaining("INT16");
+      Sums.ofArrays(comm);
+    });
   }
 
   @Test
@@ -368,10 +349,9 @@ class DeviceTest {
 
   @Test
   void aDeviceThatIsNotThereIsAnErrorThatListsTheOthers() {
-    assertThatThrownBy(
-            () ->
-                ThreadRanks.join(
-                    Backend.named("nccl"), Doubles.ranks(1, options -> options.withDevice(7))))
+    assertThatThrownBy(() ->
+            ThreadRanks.join(
+                Backend.named("nccl"), Doubles.ranks(1, options -> options.withDevice(7))))
         .hasMessageContainingAll("no device 7", Doubles.uuid(3));
   }
 }

@@ -44,12 +44,11 @@ class FailureTest {
   /** Joins, and has NCCL connect the ranks before the faults begin. */
   private static ThreadRanks connectedWith(String... faults) {
     ThreadRanks ranks = join(options -> options);
-    ranks.run(
-        comm -> {
-          Sums.ofArrays(comm);
-          allReduce(comm, Form.HOST);
-          comm.allToAll(Sums.input(comm), Sums.input(comm));
-        });
+    ranks.run(comm -> {
+      Sums.ofArrays(comm);
+      allReduce(comm, Form.HOST);
+      comm.allToAll(Sums.input(comm), Sums.input(comm));
+    });
     Doubles.inject(faults);
     return ranks;
   }
@@ -58,15 +57,14 @@ class FailureTest {
   private static void expectOnEachRank(
       ThreadRanks ranks, Check.Body body, Class<? extends XcclException> type, String text) {
     try (ranks) {
-      ranks.run(
-          comm ->
-              assertThatThrownBy(
-                      () -> {
-                        body.run(comm);
-                        comm.barrier();
-                      })
-                  .isInstanceOf(type)
-                  .hasMessageContaining(text));
+      ranks.run(comm ->
+          assertThatThrownBy(
+                  () -> {
+                    body.run(comm);
+                    comm.barrier();
+                  })
+              .isInstanceOf(type)
+              .hasMessageContaining(text));
     }
   }
 
@@ -220,20 +218,19 @@ class FailureTest {
     AtomicInteger queued = new AtomicInteger();
     try (ThreadRanks ranks = join(options -> options.withTimeout(Duration.ofSeconds(3)))) {
       ranks.run(Sums::ofArrays);
-      ranks.run(
-          comm -> {
-            if (comm.rank() == 0) {
-              XcclBuffer buffer = Sums.input(comm);
-              XcclStream stream = comm.newStream();
-              assertThatThrownBy(
-                      () -> {
-                        for (; queued.get() < 5000; queued.incrementAndGet()) {
-                          comm.allReduce(buffer, buffer, SUM, stream);
-                        }
-                      })
-                  .isInstanceOf(XcclTimeoutException.class);
-            }
-          });
+      ranks.run(comm -> {
+        if (comm.rank() == 0) {
+          XcclBuffer buffer = Sums.input(comm);
+          XcclStream stream = comm.newStream();
+          assertThatThrownBy(
+                  () -> {
+                    for (; queued.get() < 5000; queued.incrementAndGet()) {
+                      comm.allReduce(buffer, buffer, SUM, stream);
+                    }
+                  })
+              .isInstanceOf(XcclTimeoutException.class);
+        }
+      });
     }
     assertThat(queued.get()).isBetween(128, 160);
   }
@@ -249,11 +246,10 @@ class FailureTest {
   @Test
   void anIdThatNcclNeverMakesEndsTheJoinAtItsDeadline() {
     Doubles.inject("ncclGetUniqueId * hang");
-    assertThatThrownBy(
-            () ->
-                ThreadRanks.join(
-                    Backend.named("nccl"),
-                    Doubles.ranks(1, options -> options.withStartTimeout(SHORT))))
+    assertThatThrownBy(() ->
+            ThreadRanks.join(
+                Backend.named("nccl"),
+                Doubles.ranks(1, options -> options.withStartTimeout(SHORT))))
         .hasCauseInstanceOf(XcclTimeoutException.class);
   }
 
@@ -267,14 +263,13 @@ class FailureTest {
   @Test
   void aWarningFromBeforeTheCallIsNotGivenAsItsCause() {
     try (ThreadRanks ranks = ThreadRanks.join(Backend.named("nccl"), Doubles.ranks(1))) {
-      ranks.run(
-          comm -> {
-            ForeignLibrary.makeNcclWarn();
-            Sums.ofArrays(comm);
-            Doubles.inject("ncclAllReduce 0 mute");
-            assertThatThrownBy(() -> Sums.ofArrays(comm))
-                .hasMessageContainingAll("no new warning", "may be unrelated: ncclGroupEnd");
-          });
+      ranks.run(comm -> {
+        ForeignLibrary.makeNcclWarn();
+        Sums.ofArrays(comm);
+        Doubles.inject("ncclAllReduce 0 mute");
+        assertThatThrownBy(() -> Sums.ofArrays(comm))
+            .hasMessageContainingAll("no new warning", "may be unrelated: ncclGroupEnd");
+      });
     }
   }
 

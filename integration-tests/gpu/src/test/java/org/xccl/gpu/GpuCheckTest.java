@@ -53,12 +53,10 @@ class GpuCheckTest {
     assertThat(report.at("/steps/0/findings/backend").asText()).contains("test double");
     assertThat(report.at("/steps/4/findings/rows"))
         .isNotEmpty()
-        .allSatisfy(
-            row -> {
-              assertThat(row.get("meetsTarget").isBoolean()).isTrue();
-              assertThat(Stream.of("ours", "peer"))
-                  .allMatch(field -> row.get(field).asDouble() > 0);
-            });
+        .allSatisfy(row -> {
+          assertThat(row.get("meetsTarget").isBoolean()).isTrue();
+          assertThat(Stream.of("ours", "peer")).allMatch(field -> row.get(field).asDouble() > 0);
+        });
   }
 
   @Test

@@ -90,22 +90,21 @@ class InjectedBugTest {
 
   @Test
   void memoryOfAnotherDevice() throws IOException {
-    assertThatThrownBy(
-            () ->
-                ThreadRanks.run(
-                    Backend.named("nccl"),
-                    Doubles.ranks(1),
-                    comm -> {
-                      ForeignLibrary.useDevice(2);
-                      long address = ForeignLibrary.upload(new float[8]);
-                      try {
-                        var buffer = XcclBuffer.ofDevice(address, ElementType.FLOAT32, 8);
-                        comm.broadcast(buffer, 0);
-                      } finally {
-                        ForeignLibrary.useDevice(2);
-                        ForeignLibrary.call("cuMemFree_v2", address);
-                      }
-                    }))
+    assertThatThrownBy(() ->
+            ThreadRanks.run(
+                Backend.named("nccl"),
+                Doubles.ranks(1),
+                comm -> {
+                  ForeignLibrary.useDevice(2);
+                  long address = ForeignLibrary.upload(new float[8]);
+                  try {
+                    var buffer = XcclBuffer.ofDevice(address, ElementType.FLOAT32, 8);
+                    comm.broadcast(buffer, 0);
+                  } finally {
+                    ForeignLibrary.useDevice(2);
+                    ForeignLibrary.call("cuMemFree_v2", address);
+                  }
+                }))
         .hasMessageContaining("is of device 2");
     assertThat(Doubles.takeViolations()).contains("ncclBroadcast");
   }

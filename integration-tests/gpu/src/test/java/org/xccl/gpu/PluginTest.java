@@ -46,11 +46,10 @@ class PluginTest {
     comm.allGather(own, both);
     comm.reduceScatter(both, result, SUM);
     Sums.expect(result, 2 * (comm.rank() + 1));
-    comm.group(
-        () -> {
-          comm.send(own, peer);
-          comm.recv(result, peer);
-        });
+    comm.group(() -> {
+      comm.send(own, peer);
+      comm.recv(result, peer);
+    });
     Sums.expect(result, peer + 1);
     assertThat(comm.allGather(new byte[1 + comm.rank()])[1]).hasSize(2);
     XcclStream first = comm.newStream();
@@ -138,15 +137,14 @@ class PluginTest {
       })
   void aDevicePluginNamesAMissingEntry(String entries) throws IOException {
     Backend backend = without(entries, "nccl");
-    assertThatThrownBy(
-            () ->
-                ThreadRanks.run(
-                    backend,
-                    Doubles.ranks(2),
-                    comm -> {
-                      everyCall(comm);
-                      Sums.input(comm).copyFrom(Sums.input(comm));
-                    }))
+    assertThatThrownBy(() ->
+            ThreadRanks.run(
+                backend,
+                Doubles.ranks(2),
+                comm -> {
+                  everyCall(comm);
+                  Sums.input(comm).copyFrom(Sums.input(comm));
+                }))
         .hasMessageContaining("has no " + entries.split(" ", 2)[0] + ",");
   }
 

@@ -78,13 +78,12 @@ class SparkGpuTest {
   }
 
   private static List<RankPlacement> placements(XcclJob<Integer> job) {
-    return job.run(
-        (comm, rows) -> {
-          Sums.ofArrays(comm);
-          Sums.input(comm); // never closed: the task's end must free it
-          return new RankPlacement(
-              comm.backend().name(), comm.device().orElse(-1), ProcessHandle.current().pid());
-        });
+    return job.run((comm, rows) -> {
+      Sums.ofArrays(comm);
+      Sums.input(comm); // never closed: the task's end must free it
+      return new RankPlacement(
+          comm.backend().name(), comm.device().orElse(-1), ProcessHandle.current().pid());
+    });
   }
 
   @Test
@@ -128,12 +127,11 @@ class SparkGpuTest {
     try (JavaSparkContext spark = new JavaSparkContext(local())) {
       List<Row> rows =
           IntStream.range(0, 200)
-              .mapToObj(
-                  i ->
-                      RowFactory.create(
-                          i % 3 == 0 ? 1.0 : 0.0,
-                          Vectors.sparse(
-                              40_000, new int[] {i % 6, 100 + 199 * i}, new double[] {1, i % 7})))
+              .mapToObj(i ->
+                  RowFactory.create(
+                      i % 3 == 0 ? 1.0 : 0.0,
+                      Vectors.sparse(
+                          40_000, new int[] {i % 6, 100 + 199 * i}, new double[] {1, i % 7})))
               .toList();
       Dataset<Row> frame =
           SparkSession.builder()
@@ -170,16 +168,15 @@ class SparkGpuTest {
 
   /** Reports progress once every rank's kernel is on its stream. */
   private static void hang(XcclJob<Integer> job) {
-    job.run(
-        (comm, rows) -> {
-          XcclBuffer buffer = Sums.input(comm);
-          XcclStream stream = comm.newStream();
-          comm.allReduce(buffer, buffer, SUM, stream);
-          comm.barrier();
-          XcclContext.get().report(1, Map.of());
-          stream.synchronize();
-          return null;
-        });
+    job.run((comm, rows) -> {
+      XcclBuffer buffer = Sums.input(comm);
+      XcclStream stream = comm.newStream();
+      comm.allReduce(buffer, buffer, SUM, stream);
+      comm.barrier();
+      XcclContext.get().report(1, Map.of());
+      stream.synchronize();
+      return null;
+    });
   }
 
   /** Two workers on one host both discover the same first GPU. */

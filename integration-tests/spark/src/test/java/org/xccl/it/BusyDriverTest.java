@@ -74,12 +74,11 @@ final class BusyDriverTest {
       JavaRDD<Integer> slow =
           cluster
               .numbers(1, 1)
-              .map(
-                  n -> {
-                    Ranks.mark(storing);
-                    Ranks.pause(4000);
-                    return n;
-                  });
+              .map(n -> {
+                Ranks.mark(storing);
+                Ranks.pause(4000);
+                return n;
+              });
       CompletableFuture<List<Long>> first =
           Ranks.inBackground(() -> SparkXccl.over(slow).run(Ranks::total));
       Ranks.await(() -> Files.exists(Path.of(storing)));
@@ -117,13 +116,11 @@ final class BusyDriverTest {
       XcclJob<Integer> job =
           SparkXccl.over(cluster.numbers(2, 2)).onProgress(progress -> cluster.close());
       List<Long> before = Ranks.networkThreads();
-      assertThatThrownBy(
-              () ->
-                  job.run(
-                      (comm, rows) -> {
-                        XcclContext.get().report(0, Map.of());
-                        return Ranks.reduceForEver(comm);
-                      }))
+      assertThatThrownBy(() ->
+              job.run((comm, rows) -> {
+                XcclContext.get().report(0, Map.of());
+                return Ranks.reduceForEver(comm);
+              }))
           .isInstanceOf(XcclJobException.class);
       Ranks.await(() -> before.containsAll(Ranks.networkThreads()));
     }
@@ -137,23 +134,19 @@ final class BusyDriverTest {
     try (TestCluster cluster = TestCluster.local(1)) {
       AtomicLong heard = new AtomicLong();
       SparkXccl.over(cluster.numbers(1, 1))
-          .onProgress(
-              progress -> {
-                for (long seen = -1;
-                    progress.step() == 0 && seen != REPORTED.get();
-                    Ranks.pause(500)) {
-                  seen = REPORTED.get();
-                  assertThat(seen).isLessThan(reports / 2);
-                }
-                assertThat(progress.step()).isEqualTo(heard.getAndIncrement());
-              })
-          .run(
-              (comm, rows) -> {
-                for (int step = 0; step < reports; step++) {
-                  XcclContext.get().report(REPORTED.getAndIncrement(), Map.of("loss", 0.5));
-                }
-                return 0;
-              });
+          .onProgress(progress -> {
+            for (long seen = -1; progress.step() == 0 && seen != REPORTED.get(); Ranks.pause(500)) {
+              seen = REPORTED.get();
+              assertThat(seen).isLessThan(reports / 2);
+            }
+            assertThat(progress.step()).isEqualTo(heard.getAndIncrement());
+          })
+          .run((comm, rows) -> {
+            for (int step = 0; step < reports; step++) {
+              XcclContext.get().report(REPORTED.getAndIncrement(), Map.of("loss", 0.5));
+            }
+            return 0;
+          });
       assertThat(heard).hasValue(reports);
     }
   }

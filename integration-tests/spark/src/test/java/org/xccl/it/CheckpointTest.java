@@ -44,23 +44,20 @@ final class CheckpointTest {
 
   private void save(int ranks, String text, boolean shared) {
     job(ranks)
-        .run(
-            (comm, rows) -> {
-              XcclContext.get()
-                  .checkpoint(
-                      (shared ? text : text + comm.rank()).getBytes(StandardCharsets.UTF_8));
-              return 0;
-            });
+        .run((comm, rows) -> {
+          XcclContext.get()
+              .checkpoint((shared ? text : text + comm.rank()).getBytes(StandardCharsets.UTF_8));
+          return 0;
+        });
   }
 
   private List<String> restore(int ranks) {
     return job(ranks)
-        .run(
-            (comm, rows) ->
-                XcclContext.get()
-                    .restore()
-                    .map(bytes -> new String(bytes, StandardCharsets.UTF_8))
-                    .orElse("none"));
+        .run((comm, rows) ->
+            XcclContext.get()
+                .restore()
+                .map(bytes -> new String(bytes, StandardCharsets.UTF_8))
+                .orElse("none"));
   }
 
   private List<Path> checkpoints() throws IOException {
@@ -99,11 +96,10 @@ final class CheckpointTest {
     assertThat(job(2).run(sameRows)).containsOnly(true);
     assertThatThrownBy(() -> restore(3))
         .hasMessageContaining("a different state for each of 2 ranks");
-    assertThatThrownBy(
-            () ->
-                SparkXccl.over(CLUSTER.numbers(61, 6))
-                    .checkpointDir(folder.toUri().toString())
-                    .run(sameRows))
+    assertThatThrownBy(() ->
+            SparkXccl.over(CLUSTER.numbers(61, 6))
+                .checkpointDir(folder.toUri().toString())
+                .run(sameRows))
         .hasMessageContaining("saved from other rows");
   }
 
@@ -134,11 +130,10 @@ final class CheckpointTest {
   /** Saves one state on all ranks, and returns each rank's rows. */
   private List<List<Integer>> shares(XcclJob<Integer> job) {
     return job.checkpointDir(folder.toString())
-        .run(
-            (comm, rows) -> {
-              XcclContext.get().checkpoint(new byte[1]);
-              return Ranks.list(rows);
-            });
+        .run((comm, rows) -> {
+          XcclContext.get().checkpoint(new byte[1]);
+          return Ranks.list(rows);
+        });
   }
 
   @Test
@@ -171,11 +166,10 @@ final class CheckpointTest {
   @Test
   void aStateThatDependsOnTheRowsNeedsItsRankCount() {
     job(2)
-        .run(
-            (comm, rows) -> {
-              XcclContext.get().checkpointWithRows("step".getBytes(StandardCharsets.UTF_8));
-              return 0;
-            });
+        .run((comm, rows) -> {
+          XcclContext.get().checkpointWithRows("step".getBytes(StandardCharsets.UTF_8));
+          return 0;
+        });
     assertThat(restore(2)).containsExactly("step", "step");
     assertThatThrownBy(() -> restore(3))
         .hasMessageContaining("depends on the rows of each of 2 ranks");
@@ -227,11 +221,10 @@ final class CheckpointTest {
     SparkXccl.over(CLUSTER.numbers(60, 6), CLUSTER.session())
         .ranks(1)
         .checkpointDir("flaky://" + folder)
-        .run(
-            (comm, rows) -> {
-              XcclContext.get().checkpoint("kept".getBytes(StandardCharsets.UTF_8));
-              return 0;
-            });
+        .run((comm, rows) -> {
+          XcclContext.get().checkpoint("kept".getBytes(StandardCharsets.UTF_8));
+          return 0;
+        });
     assertThat(restore(1)).containsExactly("kept");
   }
 
@@ -258,11 +251,10 @@ final class CheckpointTest {
   private void checkpointOver(Object row, String subfolder) {
     SparkXccl.over(CLUSTER.context().parallelize(List.of(row), 1))
         .checkpointDir(folder.resolve(subfolder).toString())
-        .run(
-            (comm, rows) -> {
-              XcclContext.get().checkpoint(new byte[0]);
-              return 0;
-            });
+        .run((comm, rows) -> {
+          XcclContext.get().checkpoint(new byte[0]);
+          return 0;
+        });
   }
 
   @Test
@@ -323,11 +315,10 @@ final class CheckpointTest {
             new RefilledRowsTest.AroundAnArray(new double[1]));
     SparkXccl.over(CLUSTER.context().parallelize(rows, 2))
         .checkpointDir(folder.toString())
-        .run(
-            (comm, own) -> {
-              XcclContext.get().checkpoint(new byte[0]);
-              return 0;
-            });
+        .run((comm, own) -> {
+          XcclContext.get().checkpoint(new byte[0]);
+          return 0;
+        });
     assertThat(checkpoints().get(0).resolve("manifest.json"))
         .content()
         .contains("\"fingerprint\":\"21:9a8e94427beadcfa\"");
@@ -360,14 +351,12 @@ final class CheckpointTest {
 
   @Test
   void savingNeedsAFolder() {
-    assertThatThrownBy(
-            () ->
-                SparkXccl.over(CLUSTER.numbers(1, 1))
-                    .run(
-                        (comm, rows) -> {
-                          XcclContext.get().checkpoint(new byte[1]);
-                          return 0;
-                        }))
+    assertThatThrownBy(() ->
+            SparkXccl.over(CLUSTER.numbers(1, 1))
+                .run((comm, rows) -> {
+                  XcclContext.get().checkpoint(new byte[1]);
+                  return 0;
+                }))
         .hasMessageContaining("checkpointDir");
   }
 }

@@ -17,6 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 /** Every Java block in the docs compiles, and every link to a file leads to one. */
 final class DocsTest {
   /** What a fragment may take for granted. */
+  @SuppressWarnings("InlineFormatString") // too long for that
   private static final String SURROUNDINGS =
       """
       import java.nio.*; import java.time.*; import java.util.*;

@@ -59,13 +59,12 @@ final class EveryRowOnceTest {
     String started = folder.resolve("started").toString();
     JavaRDD<long[]> cached =
         RandomLineage.inRandomOrder(numbers(1))
-            .mapPartitions(
-                rows -> {
-                  // Neither job caches the partition until both are computing it.
-                  Ranks.mark(started + Ranks.pid());
-                  Ranks.await(() -> Path.of(started).getParent().toFile().list().length >= 2);
-                  return rows;
-                })
+            .mapPartitions(rows -> {
+              // Neither job caches the partition until both are computing it.
+              Ranks.mark(started + Ranks.pid());
+              Ranks.await(() -> Path.of(started).getParent().toFile().list().length >= 2);
+              return rows;
+            })
             .cache();
     executors();
     CompletableFuture<Long> other = Ranks.inBackground(cached::count);
@@ -112,13 +111,12 @@ final class EveryRowOnceTest {
     String died = folder.resolve("died").toString();
     JavaRDD<long[]> input =
         byRandomKeys()
-            .mapPartitions(
-                rows -> {
-                  if (midway && TaskContext.getPartitionId() == 3 && Ranks.mark(died)) {
-                    Runtime.getRuntime().halt(1);
-                  }
-                  return rows;
-                })
+            .mapPartitions(rows -> {
+              if (midway && TaskContext.getPartitionId() == 3 && Ranks.mark(died)) {
+                Runtime.getRuntime().halt(1);
+              }
+              return rows;
+            })
             .keyBy(row -> row[0])
             .partitionBy(new HashPartitioner(3))
             .values();
@@ -152,15 +150,14 @@ final class EveryRowOnceTest {
         SparkXccl.over(cached.filter(row -> row[0] < 100 || row[0] >= ROWS - 100))
             .ranks(2)
             .maxAttempts(2)
-            .run(
-                (comm, rows) -> {
-                  rows.forEach(row -> row[0] *= 2);
-                  comm.barrier();
-                  if (XcclContext.get().attempt() == 0 && comm.rank() == 0) {
-                    Runtime.getRuntime().halt(1);
-                  }
-                  return Ranks.total(comm, Ranks.list(rows).stream().map(row -> row[0]).toList());
-                });
+            .run((comm, rows) -> {
+              rows.forEach(row -> row[0] *= 2);
+              comm.barrier();
+              if (XcclContext.get().attempt() == 0 && comm.rank() == 0) {
+                Runtime.getRuntime().halt(1);
+              }
+              return Ranks.total(comm, Ranks.list(rows).stream().map(row -> row[0]).toList());
+            });
     assertThat(totals).containsOnly(2 * 100L * (ROWS - 1));
     cached.unpersist();
   }
@@ -181,27 +178,25 @@ final class EveryRowOnceTest {
       JavaRDD<long[]> input = lineage.rows();
       if (moment == 0) {
         input =
-            input.mapPartitions(
-                rows -> {
-                  if (TaskContext.getPartitionId() == fatalPartition && Ranks.mark(died)) {
-                    Runtime.getRuntime().halt(1);
-                  }
-                  return rows;
-                });
+            input.mapPartitions(rows -> {
+              if (TaskContext.getPartitionId() == fatalPartition && Ranks.mark(died)) {
+                Runtime.getRuntime().halt(1);
+              }
+              return rows;
+            });
       }
       XcclJob<long[]> job = SparkXccl.over(input).ranks(2).maxAttempts(4);
       job = random.nextBoolean() ? job.evenShares() : job;
       long delay = moment == 1 ? 0 : random.nextInt(300);
       CompletableFuture<Boolean> kill =
-          Ranks.inBackground(
-              () -> {
-                if (moment == 1 || moment == 2) {
-                  Ranks.pause(delay);
-                  Ranks.signal("KILL", victim);
-                  Ranks.await(() -> ProcessHandle.of(victim).isEmpty());
-                }
-                return true;
-              });
+          Ranks.inBackground(() -> {
+            if (moment == 1 || moment == 2) {
+              Ranks.pause(delay);
+              Ranks.signal("KILL", victim);
+              Ranks.await(() -> ProcessHandle.of(victim).isEmpty());
+            }
+            return true;
+          });
       assertThat(job.run(moment == 3 ? EveryRowOnceTest::dieOnceThenCheck : RandomLineage::isWhole))
           .as("%s, lost at moment %s", lineage, moment)
           .containsExactly(true, true);

@@ -26,19 +26,18 @@ class GpuPlacementTest {
       implements Serializable {}
 
   private static List<RankPlacement> placements(XcclJob<Integer> job) {
-    return job.run(
-        (comm, rows) -> {
-          double[] sum = {0};
-          rows.forEach(row -> sum[0] += row);
-          comm.allReduce(sum, ReduceOp.SUM);
-          TaskContext task = TaskContext.get();
-          return new RankPlacement(
-              SparkEnv.get().executorId(),
-              task.resourcesJMap().get("gpu").addresses()[0],
-              comm.device().orElseThrow(),
-              task.cpus(),
-              sum[0]);
-        });
+    return job.run((comm, rows) -> {
+      double[] sum = {0};
+      rows.forEach(row -> sum[0] += row);
+      comm.allReduce(sum, ReduceOp.SUM);
+      TaskContext task = TaskContext.get();
+      return new RankPlacement(
+          SparkEnv.get().executorId(),
+          task.resourcesJMap().get("gpu").addresses()[0],
+          comm.device().orElseThrow(),
+          task.cpus(),
+          sum[0]);
+    });
   }
 
   /** As RAPIDS users configure it: Spark would put four tasks on each GPU. */

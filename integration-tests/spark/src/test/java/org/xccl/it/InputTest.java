@@ -155,11 +155,10 @@ final class InputTest {
     JavaRDD<Integer> numbers =
         CLUSTER
             .numbers(100, 4)
-            .map(
-                n -> {
-                  computed.add(1);
-                  return n;
-                })
+            .map(n -> {
+              computed.add(1);
+              return n;
+            })
             .persist(StorageLevel.MEMORY_ONLY_SER());
     assertDelivered(numbers);
     assertThat(SparkXccl.over(numbers).aggregate(1, (sums, n) -> sums[0] += n))
@@ -176,30 +175,28 @@ final class InputTest {
     JavaRDD<double[]> large =
         CLUSTER
             .numbers(240, 12)
-            .map(
-                row -> {
-                  double[] mebibyte = new double[1 << 17];
-                  mebibyte[7] = row;
-                  return mebibyte;
-                });
+            .map(row -> {
+              double[] mebibyte = new double[1 << 17];
+              mebibyte[7] = row;
+              return mebibyte;
+            });
     if (cached) {
       large.cache(); // so Spark evicts part of it
     }
     List<Long> totals =
         SparkXccl.over(large)
-            .run(
-                (comm, rows) -> {
-                  long total = 0;
-                  for (int epoch = 0; epoch < 2; epoch++) {
-                    total +=
-                        Ranks.total(
-                            comm,
-                            StreamSupport.stream(rows.spliterator(), false)
-                                .map(row -> row[7])
-                                .toList());
-                  }
-                  return total;
-                });
+            .run((comm, rows) -> {
+              long total = 0;
+              for (int epoch = 0; epoch < 2; epoch++) {
+                total +=
+                    Ranks.total(
+                        comm,
+                        StreamSupport.stream(rows.spliterator(), false)
+                            .map(row -> row[7])
+                            .toList());
+              }
+              return total;
+            });
     assertThat(totals).containsExactly(239L * 240, 239L * 240);
     assertThat(SparkXccl.allReduce(large, ReduceOp.MAX)[7]).isEqualTo(239);
     large.unpersist(true);
@@ -276,14 +273,13 @@ final class InputTest {
                 CLUSTER.numbers(10, 2).map(n -> new double[n < 5 ? 3 : 4]),
             "row 1 of partition 0 is null",
                 CLUSTER.numbers(10, 2).map(n -> n == 1 ? null : new double[3]));
-    cases.forEach(
-        (message, vectors) -> {
-          assertThatThrownBy(
-                  () -> SparkXccl.allReduce(cached ? vectors.cache() : vectors, ReduceOp.SUM))
-              .isInstanceOf(XcclJobException.class)
-              .hasMessageContaining(message);
-          vectors.unpersist(true);
-        });
+    cases.forEach((message, vectors) -> {
+      assertThatThrownBy(
+              () -> SparkXccl.allReduce(cached ? vectors.cache() : vectors, ReduceOp.SUM))
+          .isInstanceOf(XcclJobException.class)
+          .hasMessageContaining(message);
+      vectors.unpersist(true);
+    });
   }
 
   @Test
@@ -343,12 +339,11 @@ final class InputTest {
       List<Integer> persisted = new ArrayList<>();
       List<List<Row>> shares =
           job.onProgress(progress -> persisted.add(CLUSTER.context().getPersistentRDDs().size()))
-              .run(
-                  (comm, rows) -> {
-                    XcclContext.get().report(0, Map.of());
-                    rows.forEach(row -> {});
-                    return Ranks.inBackground(() -> Ranks.list(rows)).join();
-                  });
+              .run((comm, rows) -> {
+                XcclContext.get().report(0, Map.of());
+                rows.forEach(row -> {});
+                return Ranks.inBackground(() -> Ranks.list(rows)).join();
+              });
       assertThat(tally(shares.stream().flatMap(List::stream).toList())).isEqualTo(expected);
       assertThat(persisted).containsOnly(1);
     }
@@ -380,13 +375,12 @@ final class InputTest {
   void sparseVectorsReduceAsTheirDenseFormsDo(ReduceOp op) {
     Random random = new Random(1);
     List<Vector> vectors =
-        Stream.generate(
-                () ->
-                    Vectors.dense(
-                        IntStream.range(0, 12)
-                            .mapToDouble(
-                                i -> random.nextInt(12) < i ? 0 : random.nextBoolean() ? -2 : -0.5)
-                            .toArray()))
+        Stream.generate(() ->
+                Vectors.dense(
+                    IntStream.range(0, 12)
+                        .mapToDouble(
+                            i -> random.nextInt(12) < i ? 0 : random.nextBoolean() ? -2 : -0.5)
+                        .toArray()))
             .limit(9)
             .toList();
     assertThat(
@@ -425,9 +419,8 @@ final class InputTest {
             () -> SparkXccl.allGather(large),
             () -> SparkXccl.over(large).runForRoot((comm, rows) -> rows.iterator().next()),
             () -> SparkXccl.over(large).run((comm, rows) -> new byte[5 << 20]));
-    jobs.forEach(
-        job ->
-            assertThatThrownBy(job::run)
-                .hasMessageContainingAll("spark.driver.maxResultSize", "mapPartitions"));
+    jobs.forEach(job ->
+        assertThatThrownBy(job::run)
+            .hasMessageContainingAll("spark.driver.maxResultSize", "mapPartitions"));
   }
 }

@@ -47,11 +47,9 @@ final class KryoTest {
     JavaRDD<Point> points = CLUSTER.numbers(600, 6).filter(n -> n < 100 || n == 599).map(Point::at);
     List<Point> totals =
         SparkXccl.over(points)
-            .run(
-                (comm, rows) ->
-                    Point.at(
-                        Ranks.total(
-                            comm, Ranks.list(rows).stream().map(point -> point.x).toList())));
+            .run((comm, rows) ->
+                Point.at(
+                    Ranks.total(comm, Ranks.list(rows).stream().map(point -> point.x).toList())));
     assertThat(totals).extracting(point -> point.x).containsExactly(5549L, 5549L);
     assertThat(SparkXccl.over(points).mapPartitions((comm, rows) -> rows.iterator()).count())
         .isEqualTo(101);

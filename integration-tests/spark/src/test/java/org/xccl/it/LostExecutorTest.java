@@ -38,21 +38,19 @@ final class LostExecutorTest {
 
   /** Signals the process of rank 1, once both ranks are in their loop. */
   private static Throwable failureAfter(String signal, XcclJob<Long> job, AtomicLong victim) {
-    return catchThrowable(
-        () ->
-            job.onProgress(
-                    progress -> {
-                      victim.set(progress.step());
-                      Ranks.signal(signal, progress.step());
-                    })
-                .run(
-                    (comm, rows) -> {
-                      comm.barrier();
-                      if (comm.rank() == 1) {
-                        XcclContext.get().report(Ranks.pid(), Map.of());
-                      }
-                      return Ranks.reduceForEver(comm);
-                    }));
+    return catchThrowable(() ->
+        job.onProgress(
+                progress -> {
+                  victim.set(progress.step());
+                  Ranks.signal(signal, progress.step());
+                })
+            .run((comm, rows) -> {
+              comm.barrier();
+              if (comm.rank() == 1) {
+                XcclContext.get().report(Ranks.pid(), Map.of());
+              }
+              return Ranks.reduceForEver(comm);
+            }));
   }
 
   @AfterEach
@@ -88,20 +86,18 @@ final class LostExecutorTest {
   void aPauseInsideTheDeadlineIsNoFailure() {
     List<Long> totals =
         job()
-            .onProgress(
-                progress -> {
-                  Ranks.signal("STOP", progress.step());
-                  Ranks.pause(4000);
-                  Ranks.signal("CONT", progress.step());
-                })
-            .run(
-                (comm, rows) -> {
-                  if (comm.rank() == 0) {
-                    XcclContext.get().report(Ranks.pid(), Map.of());
-                    Ranks.pause(500);
-                  }
-                  return Ranks.total(comm, rows);
-                });
+            .onProgress(progress -> {
+              Ranks.signal("STOP", progress.step());
+              Ranks.pause(4000);
+              Ranks.signal("CONT", progress.step());
+            })
+            .run((comm, rows) -> {
+              if (comm.rank() == 0) {
+                XcclContext.get().report(Ranks.pid(), Map.of());
+                Ranks.pause(500);
+              }
+              return Ranks.total(comm, rows);
+            });
     assertThat(totals).containsExactly(4950L, 4950L);
   }
 
@@ -127,12 +123,9 @@ final class LostExecutorTest {
 
   @Test
   void aRankRunsOutOfMemory() {
-    assertThatThrownBy(
-            () ->
-                job()
-                    .run(
-                        (comm, rows) ->
-                            comm.rank() == 0 ? new long[Integer.MAX_VALUE - 8].length : 0))
+    assertThatThrownBy(() ->
+            job()
+                .run((comm, rows) -> comm.rank() == 0 ? new long[Integer.MAX_VALUE - 8].length : 0))
         .hasMessageContaining("OutOfMemoryError");
   }
 
@@ -145,26 +138,25 @@ final class LostExecutorTest {
             .ranks(2)
             .maxAttempts(2)
             .checkpointDir(folder.toString())
-            .run(
-                (comm, rows) -> {
-                  XcclContext context = XcclContext.get();
-                  ByteBuffer state = ByteBuffer.wrap(context.restore().orElse(new byte[16]));
-                  long first = state.getLong(0);
-                  for (long step = first; step < 5; step++) {
-                    if (step == 3 && context.attempt() == 0 && comm.rank() == 0) {
-                      Runtime.getRuntime().halt(1);
-                    }
-                    long own = Ranks.list(rows).stream().mapToLong(n -> n).sum();
-                    context.checkpoint(
-                        state.putLong(0, step + 1).putLong(8, state.getLong(8) + own).array());
-                  }
-                  return "attempt "
-                      + context.attempt()
-                      + " from "
-                      + first
-                      + ": "
-                      + Ranks.total(comm, List.of(state.getLong(8)));
-                });
+            .run((comm, rows) -> {
+              XcclContext context = XcclContext.get();
+              ByteBuffer state = ByteBuffer.wrap(context.restore().orElse(new byte[16]));
+              long first = state.getLong(0);
+              for (long step = first; step < 5; step++) {
+                if (step == 3 && context.attempt() == 0 && comm.rank() == 0) {
+                  Runtime.getRuntime().halt(1);
+                }
+                long own = Ranks.list(rows).stream().mapToLong(n -> n).sum();
+                context.checkpoint(
+                    state.putLong(0, step + 1).putLong(8, state.getLong(8) + own).array());
+              }
+              return "attempt "
+                  + context.attempt()
+                  + " from "
+                  + first
+                  + ": "
+                  + Ranks.total(comm, List.of(state.getLong(8)));
+            });
     assertThat(ends).hasSize(2).containsOnly("attempt 1 from 3: " + 5 * 4950);
   }
 

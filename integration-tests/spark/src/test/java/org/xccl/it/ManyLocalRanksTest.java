@@ -23,14 +23,13 @@ final class ManyLocalRanksTest {
   void everySlotReducesAnArrayAndAnAllocatedBuffer() {
     assertThat(
             SparkXccl.over(CLUSTER.numbers(1000, RANKS))
-                .run(
-                    (comm, rows) -> {
-                      XcclBuffer buffer = comm.allocate(ElementType.INT64, 4096);
-                      ByteBuffer view = buffer.asByteBuffer();
-                      view.putLong(0, Ranks.total(comm, rows));
-                      comm.allReduce(buffer, buffer, ReduceOp.SUM);
-                      return view.getLong(0);
-                    }))
+                .run((comm, rows) -> {
+                  XcclBuffer buffer = comm.allocate(ElementType.INT64, 4096);
+                  ByteBuffer view = buffer.asByteBuffer();
+                  view.putLong(0, Ranks.total(comm, rows));
+                  comm.allReduce(buffer, buffer, ReduceOp.SUM);
+                  return view.getLong(0);
+                }))
         .hasSize(RANKS)
         .containsOnly(RANKS * 499_500L);
   }

@@ -63,53 +63,43 @@ final class MisuseTest {
             "allReduce\\(10 x FLOAT32, SUM\\)~allReduce\\(11 x FLOAT32, SUM\\)",
                 doing(comm -> comm.allReduce(new float[10 + comm.rank()], ReduceOp.SUM)),
             "allReduce\\(1 x INT64, MAX\\)~allReduce\\(1 x INT64, MIN\\)",
-                doing(
-                    comm ->
-                        comm.allReduce(
-                            new long[1], comm.rank() == 0 ? ReduceOp.MAX : ReduceOp.MIN)),
+                doing(comm ->
+                    comm.allReduce(new long[1], comm.rank() == 0 ? ReduceOp.MAX : ReduceOp.MIN)),
             "broadcast\\(1 x INT32, root 0\\)~broadcast\\(1 x FLOAT32, root 0\\)",
-                doing(
-                    comm ->
-                        comm.broadcast(
-                            comm.rank() == 0
-                                ? XcclBuffer.of(new int[1])
-                                : XcclBuffer.of(new float[1]),
-                            0)),
+                doing(comm ->
+                    comm.broadcast(
+                        comm.rank() == 0 ? XcclBuffer.of(new int[1]) : XcclBuffer.of(new float[1]),
+                        0)),
             "broadcast\\(1 x INT32, root 0\\)~broadcast\\(1 x INT32, root 1\\)",
                 doing(comm -> comm.broadcast(XcclBuffer.of(new int[1]), comm.rank())),
             "barrier\\(\\)~allReduce",
-                doing(
-                    comm -> {
-                      if (comm.rank() == 0) {
-                        comm.barrier();
-                      } else {
-                        comm.allReduce(new long[1], ReduceOp.SUM);
-                      }
-                    }));
-    cases.forEach(
-        (sides, function) ->
-            assertFails(
-                function,
-                "Ranks disagree on call 1: rank 0"
-                    + PLACE
-                    + " called "
-                    + sides.replace("~", ", rank 1" + PLACE + " called ")));
+                doing(comm -> {
+                  if (comm.rank() == 0) {
+                    comm.barrier();
+                  } else {
+                    comm.allReduce(new long[1], ReduceOp.SUM);
+                  }
+                }));
+    cases.forEach((sides, function) ->
+        assertFails(
+            function,
+            "Ranks disagree on call 1: rank 0"
+                + PLACE
+                + " called "
+                + sides.replace("~", ", rank 1" + PLACE + " called ")));
   }
 
   @Test
   void aRankThatThrows() {
-    assertThatThrownBy(
-            () ->
-                job()
-                    .maxAttempts(3)
-                    .run(
-                        (comm, rows) -> {
-                          if (comm.rank() == 1) {
-                            throw new IOException(
-                                "disk full in attempt " + XcclContext.get().attempt());
-                          }
-                          return Ranks.reduceForEver(comm);
-                        }))
+    assertThatThrownBy(() ->
+            job()
+                .maxAttempts(3)
+                .run((comm, rows) -> {
+                  if (comm.rank() == 1) {
+                    throw new IOException("disk full in attempt " + XcclContext.get().attempt());
+                  }
+                  return Ranks.reduceForEver(comm);
+                }))
         .hasMessageMatching(
             "The job failed in rank 1" + PLACE + ": java.io.IOException: disk full in attempt 0")
         .hasCauseInstanceOf(IOException.class);
@@ -138,12 +128,11 @@ final class MisuseTest {
   @Test
   void aSendThatIsNeverReceived() {
     assertFails(
-        doing(
-            comm -> {
-              if (comm.rank() == 0) {
-                comm.send(XcclBuffer.of(new int[1]), 1);
-              }
-            }),
+        doing(comm -> {
+          if (comm.rank() == 0) {
+            comm.send(XcclBuffer.of(new int[1]), 1);
+          }
+        }),
         "rank 0" + PLACE + " called send\\(1 x INT32, to rank 1\\), rank 1" + PLACE + " finished");
   }
 
@@ -176,18 +165,15 @@ final class MisuseTest {
 
   @Test
   void aListenerThatThrows() {
-    assertThatThrownBy(
-            () ->
-                job()
-                    .onProgress(
-                        progress -> {
-                          throw new IllegalStateException("seen enough");
-                        })
-                    .run(
-                        (comm, rows) -> {
-                          XcclContext.get().report(0, Map.of());
-                          return Ranks.reduceForEver(comm);
-                        }))
+    assertThatThrownBy(() ->
+            job()
+                .onProgress(progress -> {
+                  throw new IllegalStateException("seen enough");
+                })
+                .run((comm, rows) -> {
+                  XcclContext.get().report(0, Map.of());
+                  return Ranks.reduceForEver(comm);
+                }))
         .hasMessage("seen enough");
   }
 
@@ -203,12 +189,11 @@ final class MisuseTest {
   void aJobCancelledThroughSpark() {
     CLUSTER.context().setJobGroup("doomed", "to be cancelled");
     try {
-      assertThatThrownBy(
-              () ->
-                  job()
-                      .maxAttempts(3)
-                      .onProgress(progress -> CLUSTER.context().cancelJobGroup("doomed"))
-                      .run(MisuseTest::reportAndGoOn))
+      assertThatThrownBy(() ->
+              job()
+                  .maxAttempts(3)
+                  .onProgress(progress -> CLUSTER.context().cancelJobGroup("doomed"))
+                  .run(MisuseTest::reportAndGoOn))
           .hasMessageContaining("cancelled");
     } finally {
       CLUSTER.context().clearJobGroup();
@@ -217,28 +202,25 @@ final class MisuseTest {
 
   @Test
   void aJobWhoseThreadIsInterrupted() {
-    assertThatThrownBy(
-            () ->
-                job()
-                    .onProgress(progress -> Thread.currentThread().interrupt())
-                    .run(MisuseTest::reportAndGoOn))
+    assertThatThrownBy(() ->
+            job()
+                .onProgress(progress -> Thread.currentThread().interrupt())
+                .run(MisuseTest::reportAndGoOn))
         .hasMessageContaining("cancelled");
     assertThat(Thread.interrupted()).isTrue();
   }
 
   @Test
   void aSlowRankPastTheDeadlineIsNamed() {
-    assertThatThrownBy(
-            () ->
-                job()
-                    .timeout(Duration.ofSeconds(1))
-                    .run(
-                        (comm, rows) -> {
-                          if (comm.rank() == 1) {
-                            Ranks.await(TaskContext.get()::isInterrupted);
-                          }
-                          return Ranks.total(comm, rows);
-                        }))
+    assertThatThrownBy(() ->
+            job()
+                .timeout(Duration.ofSeconds(1))
+                .run((comm, rows) -> {
+                  if (comm.rank() == 1) {
+                    Ranks.await(TaskContext.get()::isInterrupted);
+                  }
+                  return Ranks.total(comm, rows);
+                }))
         .message()
         .containsPattern("Timed out: rank 0" + PLACE + " waited 1 s.* Late: rank 1" + PLACE);
   }

@@ -67,15 +67,13 @@ final class MultiHostDriver {
       System.out.println(
           "large sum is right: " + !job.run(MultiHostDriver::sumsLargeBuffers).contains(false));
       Throwable cut =
-          catchThrowable(
-              () ->
-                  job.timeout(Duration.ofSeconds(3))
-                      .onProgress(progress -> isolateWorkers("on"))
-                      .run(
-                          (comm, rows) -> {
-                            XcclContext.get().report(0, Map.of());
-                            return Ranks.reduceForEver(comm);
-                          }));
+          catchThrowable(() ->
+              job.timeout(Duration.ofSeconds(3))
+                  .onProgress(progress -> isolateWorkers("on"))
+                  .run((comm, rows) -> {
+                    XcclContext.get().report(0, Map.of());
+                    return Ranks.reduceForEver(comm);
+                  }));
       System.out.println("cut: " + cut.getMessage());
       isolateWorkers("off");
       System.out.println("after mending: " + job.run(Ranks::total));

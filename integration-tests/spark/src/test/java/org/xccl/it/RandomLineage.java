@@ -60,12 +60,11 @@ final class RandomLineage implements AutoCloseable {
 
   /** Makes certain what is only likely for a shuffle's output: another order each time. */
   static <T> JavaRDD<T> inRandomOrder(JavaRDD<T> rows) {
-    return rows.mapPartitions(
-        partition -> {
-          List<T> all = Ranks.list(() -> partition);
-          Collections.shuffle(all);
-          return all.iterator();
-        });
+    return rows.mapPartitions(partition -> {
+      List<T> all = Ranks.list(() -> partition);
+      Collections.shuffle(all);
+      return all.iterator();
+    });
   }
 
   private static Iterator<long[]> refill(Iterator<long[]> rows) {

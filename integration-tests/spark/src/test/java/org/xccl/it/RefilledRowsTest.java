@@ -119,16 +119,15 @@ final class RefilledRowsTest {
   private static <T> JavaRDD<T> refilled(Function<double[], T> wrap) {
     return CLUSTER
         .numbers(100, 2)
-        .mapPartitions(
-            numbers -> {
-              double[] one = new double[1];
-              return Iterators.map(
-                  numbers,
-                  number -> {
-                    one[0] = number;
-                    return apply(wrap, one);
-                  });
-            });
+        .mapPartitions(numbers -> {
+          double[] one = new double[1];
+          return Iterators.map(
+              numbers,
+              number -> {
+                one[0] = number;
+                return apply(wrap, one);
+              });
+        });
   }
 
   private static <A, B> B apply(Function<A, B> function, A argument) {
@@ -173,9 +172,8 @@ final class RefilledRowsTest {
         refilled(one -> RowFactory.create("text", null, Vectors.sparse(3, new int[] {1}, one))),
         row -> row.<Vector>getAs(2).apply(1));
     assertSums(
-        refilled(
-            one ->
-                RowFactory.create(ScalaBridge.call(scala.Predef$.MODULE$, "wrapDoubleArray", one))),
+        refilled(one ->
+            RowFactory.create(ScalaBridge.call(scala.Predef$.MODULE$, "wrapDoubleArray", one))),
         row -> row.<Double>getList(0).get(0));
     assertThat(Arrays.stream(SparkXccl.allGather(refilled(one -> one))).sum()).isEqualTo(SUM);
     assertThat(SparkXccl.allReduce(refilled(one -> one), ReduceOp.SUM)).containsExactly(SUM);
@@ -233,12 +231,11 @@ final class RefilledRowsTest {
     String sequences = folder.resolve("sequences").toString();
     CLUSTER
         .numbers(100, 2)
-        .mapToPair(
-            number -> {
-              Ints ints = new Ints();
-              ints.set(new Writable[] {new IntWritable(number)});
-              return new Tuple2<>(NullWritable.get(), ints);
-            })
+        .mapToPair(number -> {
+          Ints ints = new Ints();
+          ints.set(new Writable[] {new IntWritable(number)});
+          return new Tuple2<>(NullWritable.get(), ints);
+        })
         .saveAsHadoopFile(
             sequences, NullWritable.class, Ints.class, SequenceFileOutputFormat.class);
     assertSums(
@@ -251,12 +248,11 @@ final class RefilledRowsTest {
     JavaRDD<Unserializable> rows =
         CLUSTER
             .numbers(100, 3)
-            .map(
-                number -> {
-                  Unserializable row = new Unserializable();
-                  row.value = number;
-                  return row;
-                });
+            .map(number -> {
+              Unserializable row = new Unserializable();
+              row.value = number;
+              return row;
+            });
     assertThatThrownBy(() -> SparkXccl.over(rows).run((comm, own) -> 0))
         .hasMessageContainingAll(Unserializable.class.getName(), "copyRows(false)");
     assertSums(SparkXccl.over(rows).copyRows(false), row -> row.value);

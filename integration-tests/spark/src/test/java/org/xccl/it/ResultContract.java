@@ -40,24 +40,22 @@ abstract class ResultContract {
   private JavaRDD<double[]> vectors(int rows, int length, int partitions) {
     return cluster()
         .numbers(rows, partitions)
-        .map(
-            row ->
-                new Random(row)
-                    .ints(length, 0, 4)
-                    .mapToDouble(i -> new double[] {-2, -1, 1, 2}[i])
-                    .toArray());
+        .map(row ->
+            new Random(row)
+                .ints(length, 0, 4)
+                .mapToDouble(i -> new double[] {-2, -1, 1, 2}[i])
+                .toArray());
   }
 
   private static double[] combine(ReduceOp op, double[] a, double[] b) {
     return IntStream.range(0, a.length)
-        .mapToDouble(
-            i ->
-                switch (op) {
-                  case SUM, AVG -> a[i] + b[i];
-                  case MAX -> Math.max(a[i], b[i]);
-                  case MIN -> Math.min(a[i], b[i]);
-                  case PRODUCT -> a[i] * b[i];
-                })
+        .mapToDouble(i ->
+            switch (op) {
+              case SUM, AVG -> a[i] + b[i];
+              case MAX -> Math.max(a[i], b[i]);
+              case MIN -> Math.min(a[i], b[i]);
+              case PRODUCT -> a[i] * b[i];
+            })
         .toArray();
   }
 
@@ -122,15 +120,14 @@ abstract class ResultContract {
   void runReturnsEachRanksResultInOrder() {
     List<String> results =
         SparkXccl.over(cluster().numbers(100, 4))
-            .run(
-                (comm, rows) ->
-                    comm.rank()
-                        + " of "
-                        + comm.size()
-                        + " on "
-                        + comm.backend()
-                        + ": "
-                        + Ranks.total(comm, rows));
+            .run((comm, rows) ->
+                comm.rank()
+                    + " of "
+                    + comm.size()
+                    + " on "
+                    + comm.backend()
+                    + ": "
+                    + Ranks.total(comm, rows));
     assertThat(results).containsExactly("0 of 2 on cpu: 4950", "1 of 2 on cpu: 4950");
   }
 
@@ -152,13 +149,12 @@ abstract class ResultContract {
   void rowsCanBeReadForManyEpochs() {
     List<Long> totals =
         SparkXccl.over(cluster().numbers(100, 5))
-            .runForRoot(
-                (comm, rows) -> {
-                  rows.iterator().next(); // an abandoned pass must not disturb the next
-                  return IntStream.range(0, 20)
-                      .mapToObj(epoch -> Ranks.total(comm, rows))
-                      .collect(Collectors.toList());
-                });
+            .runForRoot((comm, rows) -> {
+              rows.iterator().next(); // an abandoned pass must not disturb the next
+              return IntStream.range(0, 20)
+                  .mapToObj(epoch -> Ranks.total(comm, rows))
+                  .collect(Collectors.toList());
+            });
     assertThat(totals).hasSize(20).containsOnly(4950L);
   }
 
@@ -167,14 +163,13 @@ abstract class ResultContract {
     LongAccumulator calls = cluster().context().sc().longAccumulator();
     JavaRDD<Long> shifted =
         SparkXccl.over(cluster().numbers(10, 2))
-            .mapPartitions(
-                (comm, rows) -> {
-                  calls.add(1);
-                  long total = Ranks.total(comm, rows);
-                  return StreamSupport.stream(rows.spliterator(), false)
-                      .map(row -> row + total)
-                      .iterator();
-                });
+            .mapPartitions((comm, rows) -> {
+              calls.add(1);
+              long total = Ranks.total(comm, rows);
+              return StreamSupport.stream(rows.spliterator(), false)
+                  .map(row -> row + total)
+                  .iterator();
+            });
     assertThat(shifted.first()).isEqualTo(45);
     assertThat(shifted.take(7)).containsExactly(45L, 46L, 47L, 48L, 49L, 50L, 51L);
     shifted.cache().unpersist(true);
@@ -188,17 +183,13 @@ abstract class ResultContract {
     job.run(
         (comm, rows) -> Ranks.KEPT.add(new Ranks.Kept(comm, comm.allocate(ElementType.INT8, 64))));
     List<Boolean> refused =
-        job.run(
-            (comm, rows) ->
-                Ranks.KEPT.stream()
-                        .allMatch(
-                            kept ->
-                                catchThrowable(() -> kept.buffer().address())
-                                        instanceof XcclException
-                                    && catchThrowable(() -> kept.comm().barrier())
-                                        instanceof XcclException)
-                    && !Ranks.KEPT.isEmpty()
-                    && Ranks.total(comm, rows) == 1);
+        job.run((comm, rows) ->
+            Ranks.KEPT.stream()
+                    .allMatch(kept ->
+                        catchThrowable(() -> kept.buffer().address()) instanceof XcclException
+                            && catchThrowable(() -> kept.comm().barrier()) instanceof XcclException)
+                && !Ranks.KEPT.isEmpty()
+                && Ranks.total(comm, rows) == 1);
     assertThat(refused).containsExactly(true, true);
   }
 
@@ -207,13 +198,11 @@ abstract class ResultContract {
     JavaRDD<Integer> numbers = cluster().numbers(100, 4);
     List<CompletableFuture<Long>> jobs =
         IntStream.range(0, 8)
-            .mapToObj(
-                job ->
-                    Ranks.inBackground(
-                        () ->
-                            SparkXccl.over(numbers.map(n -> n * job))
-                                .ranks(1 + job % 2)
-                                .runForRoot(Ranks::total)))
+            .mapToObj(job ->
+                Ranks.inBackground(() ->
+                    SparkXccl.over(numbers.map(n -> n * job))
+                        .ranks(1 + job % 2)
+                        .runForRoot(Ranks::total)))
             .toList();
     assertThat(jobs.stream().map(CompletableFuture::join))
         .containsExactlyElementsOf(LongStream.range(0, 8).mapToObj(job -> 4950 * job).toList());
@@ -224,18 +213,16 @@ abstract class ResultContract {
     String answer = folder.resolve("seen").toString();
     List<Progress> seen = new ArrayList<>();
     SparkXccl.over(cluster().numbers(2, 2))
-        .onProgress(
-            progress -> {
-              seen.add(progress);
-              Ranks.mark(answer);
-            })
-        .run(
-            (comm, rows) -> {
-              XcclContext.get().report(1, Map.of("loss", 0.5));
-              Ranks.await(() -> Files.exists(Path.of(answer)));
-              XcclContext.get().report(2, Map.of("loss", comm.rank()));
-              return 0;
-            });
+        .onProgress(progress -> {
+          seen.add(progress);
+          Ranks.mark(answer);
+        })
+        .run((comm, rows) -> {
+          XcclContext.get().report(1, Map.of("loss", 0.5));
+          Ranks.await(() -> Files.exists(Path.of(answer)));
+          XcclContext.get().report(2, Map.of("loss", comm.rank()));
+          return 0;
+        });
     assertThat(seen)
         .hasSize(4)
         .contains(

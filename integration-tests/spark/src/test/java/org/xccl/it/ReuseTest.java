@@ -40,11 +40,10 @@ final class ReuseTest {
     long first = identify(SparkXccl.over(cached).timeout(Duration.ofMillis(500)));
     List<Long> totals =
         SparkXccl.over(cached)
-            .run(
-                (comm, rows) -> {
-                  Ranks.pause(1000L * comm.rank());
-                  return Ranks.total(comm, rows);
-                });
+            .run((comm, rows) -> {
+              Ranks.pause(1000L * comm.rank());
+              return Ranks.total(comm, rows);
+            });
     assertThat(totals).containsOnly(4950L);
     assertThat(identify(SparkXccl.over(cached))).isEqualTo(first);
   }
@@ -53,12 +52,11 @@ final class ReuseTest {
   void aFunctionMayCloseItsLease() {
     long first = identify(SparkXccl.over(cached));
     SparkXccl.over(cached)
-        .run(
-            (comm, rows) -> {
-              try (comm) {
-                return Ranks.total(comm, rows);
-              }
-            });
+        .run((comm, rows) -> {
+          try (comm) {
+            return Ranks.total(comm, rows);
+          }
+        });
     assertThat(identify(SparkXccl.over(cached))).isEqualTo(first);
   }
 
@@ -67,11 +65,10 @@ final class ReuseTest {
     assertThat(
             SparkXccl.over(cached)
                 .timeout(Duration.ofMillis(200))
-                .run(
-                    (comm, rows) -> {
-                      Ranks.pause(1500L * comm.rank());
-                      return comm.rank();
-                    }))
+                .run((comm, rows) -> {
+                  Ranks.pause(1500L * comm.rank());
+                  return comm.rank();
+                }))
         .containsExactly(0, 1);
   }
 

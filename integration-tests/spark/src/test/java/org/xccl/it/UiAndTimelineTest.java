@@ -82,13 +82,12 @@ final class UiAndTimelineTest {
     for (int rank : List.of(0, 1)) {
       assertThat(events)
           .filteredOn(event -> event.get("pid").asInt() == rank)
-          .map(
-              event ->
-                  event.get("ph").asText()
-                      + " "
-                      + event.get("name").asText()
-                      + " "
-                      + event.at("/args/bytes").asText())
+          .map(event ->
+              event.get("ph").asText()
+                  + " "
+                  + event.get("name").asText()
+                  + " "
+                  + event.at("/args/bytes").asText())
           .containsExactly("M process_name ", "X allReduce 4000", "X broadcast 24", "X finish 0");
     }
   }

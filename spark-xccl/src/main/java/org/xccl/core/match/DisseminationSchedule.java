@@ -35,7 +35,7 @@ final class DisseminationSchedule {
         spread(
             topology.shmGroups().stream().map(ranks -> ranks.get(0)).toList(), topology.rank(), 2));
     rounds.add(new Round(followers, List.of()));
-    return rounds;
+    return List.copyOf(rounds);
   }
 
   /**

@@ -49,11 +49,10 @@ final class StepChoice {
         offered.stream()
             .filter(OpenTransfer::pollPeerCommitted)
             .findFirst()
-            .or(
-                () ->
-                    offered.stream()
-                        .filter(each -> each.isAnswered() && each.transfer().peer() > rank)
-                        .findFirst());
+            .or(() ->
+                offered.stream()
+                    .filter(each -> each.isAnswered() && each.transfer().peer() > rank)
+                    .findFirst());
     return single.isEmpty() || (allCanShare && mayWaitForFullStep())
         ? List.of()
         : List.of(single.get());

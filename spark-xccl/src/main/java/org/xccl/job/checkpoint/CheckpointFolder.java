@@ -125,14 +125,13 @@ public record CheckpointFolder(String root, SerializableConfiguration hadoop)
     Path draft = path(name, MANIFEST + ".draft");
     Path target = path(name, MANIFEST);
     write(draft, out -> out.write(manifest.toJson()));
-    retrying(
-        files -> {
-          // A rename that reported an error may still have happened.
-          if (!files.exists(target) && !files.rename(draft, target)) {
-            throw new IOException("renaming " + draft + " failed");
-          }
-          return target;
-        });
+    retrying(files -> {
+      // A rename that reported an error may still have happened.
+      if (!files.exists(target) && !files.rename(draft, target)) {
+        throw new IOException("renaming " + draft + " failed");
+      }
+      return target;
+    });
   }
 
   /** Deletes what is numbered between these two, unfinished checkpoints too, except the kept. */
@@ -157,24 +156,22 @@ public record CheckpointFolder(String root, SerializableConfiguration hadoop)
   }
 
   private <R> R read(Path file, Reader<R> reader) throws IOException {
-    return retrying(
-        files -> {
-          try (InputStream in = files.open(file)) {
-            return reader.read(in);
-          } catch (FileNotFoundException | ChecksumException | EOFException e) {
-            throw new DamagedFileException(file, e.toString());
-          }
-        });
+    return retrying(files -> {
+      try (InputStream in = files.open(file)) {
+        return reader.read(in);
+      } catch (FileNotFoundException | ChecksumException | EOFException e) {
+        throw new DamagedFileException(file, e.toString());
+      }
+    });
   }
 
   private void write(Path file, Writer writer) throws IOException {
-    retrying(
-        files -> {
-          try (OutputStream out = files.create(file, true)) {
-            writer.write(out);
-          }
-          return file;
-        });
+    retrying(files -> {
+      try (OutputStream out = files.create(file, true)) {
+        writer.write(out);
+      }
+      return file;
+    });
   }
 
   /** Remote file systems fail now and then, and a long job should not end for that. */

@@ -133,13 +133,12 @@ public record ConfigEntry<V>(
     return ALL.stream()
         .filter(entry -> entry.key.equals(key))
         .findAny()
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "There is no setting "
-                        + key
-                        + ". "
-                        + suggest(key, ALL.stream().map(ConfigEntry::key).toList())));
+        .orElseThrow(() ->
+            new IllegalArgumentException(
+                "There is no setting "
+                    + key
+                    + ". "
+                    + suggest(key, ALL.stream().map(ConfigEntry::key).toList())));
   }
 
   private static String suggest(String wrong, List<String> right) {

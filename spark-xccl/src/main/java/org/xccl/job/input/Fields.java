@@ -37,9 +37,8 @@ public final class Fields {
                     Arrays.stream(type.getMethods()),
                     Stream.<Class<?>>iterate(type, each -> each != null, Class::getSuperclass)
                         .flatMap(each -> Arrays.stream(each.getDeclaredMethods())))
-                .anyMatch(
-                    method ->
-                        method.getName().matches("(write|read)Object|writeReplace|readResolve"));
+                .anyMatch(method ->
+                    method.getName().matches("(write|read)Object|writeReplace|readResolve"));
     // Spark opens some of the JDK's packages, but their fields differ from one JDK to the next.
     return special || all(type).anyMatch(field -> field.getDeclaringClass().getModule().isNamed())
         ? Optional.empty()

@@ -58,11 +58,10 @@ public final class InputLoader<T> implements AutoCloseable {
     List<List<Range>> partitions = rangesByPartition(assignment);
     List<List<Range>> shared = partitions.stream().filter(ranges -> ranges.size() > 1).toList();
     if (!shared.isEmpty()) {
-      onAllRanks.accept(
-          () ->
-              shared.stream()
-                  .filter(ranges -> readerOf(ranges, executors) == rank)
-                  .forEach(ranges -> cut(ranges, executors, rank)));
+      onAllRanks.accept(() ->
+          shared.stream()
+              .filter(ranges -> readerOf(ranges, executors) == rank)
+              .forEach(ranges -> cut(ranges, executors, rank)));
     }
     Map<Integer, List<RankInput.Part>> parts = new LinkedHashMap<>();
     for (List<Range> ranges : partitions) {

@@ -98,13 +98,12 @@ public record PartitionAssignment(List<Integer> tasks, List<List<InputSplit>> sh
       Integer best =
           Collections.max(
               free,
-              Comparator.comparingLong(
-                  task ->
-                      share.stream()
-                          .filter(split -> split.isIn(executors.get(task)))
-                          .mapToLong(InputSplit::rows)
-                          .sum()));
-      free.remove(best);
+              Comparator.comparingLong(task ->
+                  share.stream()
+                      .filter(split -> split.isIn(executors.get(task)))
+                      .mapToLong(InputSplit::rows)
+                      .sum()));
+      free.remove(/* element */ best);
       tasks.add(best);
     }
     return new PartitionAssignment(tasks, shares);

@@ -63,12 +63,11 @@ final class ShuffleRerunGuard {
             .filter(output -> before.get(output) == Fill.PARTIAL)
             .filter(output -> FILLED_AFTER.getOrDefault(output.owner(), 0L) != lastLoss)
             .toList());
-    before.forEach(
-        (output, fill) -> {
-          if (fill == Fill.EMPTY) {
-            FILLED_AFTER.put(output.owner(), lastLoss);
-          }
-        });
+    before.forEach((output, fill) -> {
+      if (fill == Fill.EMPTY) {
+        FILLED_AFTER.put(output.owner(), lastLoss);
+      }
+    });
   }
 
   /** Whether the job needs an RDD's parent, rather than finding all of its output kept. */

@@ -138,17 +138,16 @@ public final class StoredInput<T> implements AutoCloseable {
             .toList();
     List<List<String>> holders = Blocks.holders(blocks);
     return IntStream.range(0, stored.size())
-        .mapToObj(
-            i -> {
-              PartitionWriter.Receipt receipt = receiptOf(stored.get(i));
-              return new StoredPartition(
-                  stored.get(i),
-                  blocks.get(i),
-                  receipt.rows(),
-                  holders.get(i),
-                  false,
-                  receipt.movable());
-            })
+        .mapToObj(i -> {
+          PartitionWriter.Receipt receipt = receiptOf(stored.get(i));
+          return new StoredPartition(
+              stored.get(i),
+              blocks.get(i),
+              receipt.rows(),
+              holders.get(i),
+              false,
+              receipt.movable());
+        })
         .toList();
   }
 

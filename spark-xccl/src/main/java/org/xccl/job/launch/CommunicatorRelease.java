@@ -18,10 +18,9 @@ public final class CommunicatorRelease {
                 Map.of(ConfigEntry.BACKEND.key(), "cpu", ConfigEntry.KEEP_ALIVE.key(), "0"))
             .without(ConfigEntry.RANKS);
     JobRunner.withoutInput("release", context, config)
-        .runOwn(
-            rank -> {
-              CommunicatorCache.release(key -> true);
-              return new byte[0];
-            });
+        .runOwn(rank -> {
+          CommunicatorCache.release(key -> true);
+          return new byte[0];
+        });
   }
 }

@@ -140,18 +140,17 @@ final class JobAttempts<T> {
     byte[] saved = savedState;
     Consumer<byte[]> onPosted = work == Work.RESUMABLE ? state -> savedState = state : onResultPart;
     return new Attempt(name, context, placement, config, onPosted, this::warnIfUneven)
-        .run(
-            endpoint ->
-                new RankTask<>(
-                    join,
-                    plan,
-                    point,
-                    saved,
-                    function,
-                    attempt,
-                    metrics,
-                    endpoint,
-                    RankResults.limit(context.getConf())));
+        .run(endpoint ->
+            new RankTask<>(
+                join,
+                plan,
+                point,
+                saved,
+                function,
+                attempt,
+                metrics,
+                endpoint,
+                RankResults.limit(context.getConf())));
   }
 
   private InputPlan<T> plan(JobInput<T> input, int rankCount) {

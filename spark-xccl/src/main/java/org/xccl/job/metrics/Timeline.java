@@ -44,40 +44,32 @@ public final class Timeline implements AutoCloseable {
   }
 
   public void name(int rank, String name) {
-    attempt(
-        () ->
-            events.write(
-                Map.of(
-                    "ph", "M", "name", "process_name", "pid", rank, "args", Map.of("name", name))));
+    attempt(() ->
+        events.write(
+            Map.of("ph", "M", "name", "process_name", "pid", rank, "args", Map.of("name", name))));
   }
 
   public void add(int rank, List<TaskEvent.Span> spans) {
-    attempt(
-        () ->
-            events.writeAll(
-                spans.stream()
-                    .map(
-                        span ->
-                            Map.of(
-                                "ph",
-                                "X",
-                                "name",
-                                span.method(),
-                                "pid",
-                                rank,
-                                "tid",
-                                rank,
-                                "ts",
-                                span.start() / 1e3,
-                                "dur",
-                                span.nanos() / 1e3,
-                                "args",
-                                Map.of(
-                                    "bytes",
-                                    span.bytes(),
-                                    "waiting_us",
-                                    span.waitingNanos() / 1e3)))
-                    .toList()));
+    attempt(() ->
+        events.writeAll(
+            spans.stream()
+                .map(span ->
+                    Map.of(
+                        "ph",
+                        "X",
+                        "name",
+                        span.method(),
+                        "pid",
+                        rank,
+                        "tid",
+                        rank,
+                        "ts",
+                        span.start() / 1e3,
+                        "dur",
+                        span.nanos() / 1e3,
+                        "args",
+                        Map.of("bytes", span.bytes(), "waiting_us", span.waitingNanos() / 1e3)))
+                .toList()));
   }
 
   @Override

@@ -60,11 +60,10 @@ public final class AllReduceProbe {
         median(
             comm,
             () ->
-                comm.group(
-                    () -> {
-                      comm.send(in, (comm.rank() + 1) % comm.size());
-                      comm.recv(out, (comm.rank() + comm.size() - 1) % comm.size());
-                    }));
+                comm.group(() -> {
+                  comm.send(in, (comm.rank() + 1) % comm.size());
+                  comm.recv(out, (comm.rank() + comm.size() - 1) % comm.size());
+                }));
     long allReduce = median(comm, () -> comm.allReduce(in, out, ReduceOp.SUM));
     XcclBuffer.of(values).copyFrom(out);
     if (IntStream.range(0, COUNT).anyMatch(i -> values[i] != comm.size())) {
@@ -83,13 +82,12 @@ public final class AllReduceProbe {
 
   private static long median(Communicator comm, Runnable call) {
     return LongStream.range(0, CALLS)
-        .map(
-            unused -> {
-              comm.barrier();
-              long start = System.nanoTime();
-              call.run();
-              return System.nanoTime() - start;
-            })
+        .map(unused -> {
+          comm.barrier();
+          long start = System.nanoTime();
+          call.run();
+          return System.nanoTime() - start;
+        })
         .sorted()
         .toArray()[CALLS / 2];
   }

@@ -42,11 +42,9 @@ public final class ExecutorProbe {
     String backend = Placement.choose(context, config, Optional.empty()).backend();
     List<PreflightReport.Executor> bySlot =
         new Attempt("preflight", context, everywhere, config, state -> {}, shares -> {})
-                .run(
-                    endpoint ->
-                        rendezvous ->
-                            new Tuple2<>(
-                                0, SerializationUtils.serialize(describeExecutor(backend))))
+                .run(endpoint ->
+                    rendezvous ->
+                        new Tuple2<>(0, SerializationUtils.serialize(describeExecutor(backend))))
                 .stream()
                 .map(bytes -> SparkSerialization.<PreflightReport.Executor>readJava(bytes))
                 .toList();

@@ -76,10 +76,9 @@ public final class CommunicatorCache {
     do {
       LockSupport.parkNanos(SWEEP_NANOS);
       long now = System.nanoTime();
-      close(
-          idle ->
-              !idle.cached.comm.isClean()
-                  || now - idle.since > TimeUnit.NANOSECONDS.convert(idle.keepAlive));
+      close(idle ->
+          !idle.cached.comm.isClean()
+              || now - idle.since > TimeUnit.NANOSECONDS.convert(idle.keepAlive));
     } while (keepSweeping());
   }
 

@@ -26,10 +26,9 @@ record CommunicatorFactory(JoinSpec spec, TaskContext task) {
             : GpuAddress.devicesFor(task, spec.gpuPools().get(TaskInfo.own().executor()));
     return (devices.isEmpty() ? List.of("") : devices)
         .stream()
-            .map(
-                device ->
-                    new CommunicatorCache.Key(
-                        spec.application(), spec.backend(), spec.ranks(), device, spec.transport()))
+            .map(device ->
+                new CommunicatorCache.Key(
+                    spec.application(), spec.backend(), spec.ranks(), device, spec.transport()))
             .toList();
   }
 
@@ -48,21 +47,20 @@ record CommunicatorFactory(JoinSpec spec, TaskContext task) {
     }
     taskInfos.stream()
         .collect(Collectors.groupingBy(TaskInfo::executor, Collectors.counting()))
-        .forEach(
-            (executor, tasks) -> {
-              if (tasks > spec.ranksPerExecutor()) {
-                throw new AttemptFailedException(
-                    "Spark put "
-                        + tasks
-                        + " ranks in executor "
-                        + executor
-                        + ", above ranksPerExecutor ("
-                        + spec.ranksPerExecutor()
-                        + "), because other jobs were using the other executors.",
-                    null,
-                    Retry.FREE);
-              }
-            });
+        .forEach((executor, tasks) -> {
+          if (tasks > spec.ranksPerExecutor()) {
+            throw new AttemptFailedException(
+                "Spark put "
+                    + tasks
+                    + " ranks in executor "
+                    + executor
+                    + ", above ranksPerExecutor ("
+                    + spec.ranksPerExecutor()
+                    + "), because other jobs were using the other executors.",
+                null,
+                Retry.FREE);
+          }
+        });
   }
 
   /** An id that a failed attempt leaves unused ends at its timeout, so that is kept short. */

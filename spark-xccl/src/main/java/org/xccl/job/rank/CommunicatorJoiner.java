@@ -81,11 +81,10 @@ final class CommunicatorJoiner {
 
   void runTogether(Runnable step) {
     var unused =
-        together(
-            comm -> {
-              step.run();
-              return comm;
-            });
+        together(comm -> {
+          step.run();
+          return comm;
+        });
   }
 
   /** Waits for the other ranks to finish, and keeps the communicator for the next job. */
@@ -114,12 +113,11 @@ final class CommunicatorJoiner {
   private List<TaskInfo> exchange(TaskInfo own) {
     return rendezvous
         .allGather(own.message(), spec.startTimeout().plus(DRIVER_FIRST))
-        .orElseThrow(
-            () ->
-                new AttemptFailedException(
-                    "Another task did not reach the rendezvous within "
-                        + Durations.spell(spec.startTimeout())
-                        + "."))
+        .orElseThrow(() ->
+            new AttemptFailedException(
+                "Another task did not reach the rendezvous within "
+                    + Durations.spell(spec.startTimeout())
+                    + "."))
         .stream()
         .map(TaskInfo::parse)
         .toList();

@@ -113,18 +113,16 @@ public record RankTask<T>(
       PartitionAssignment assignment) {
     // Two steps, so that no collective's deadline runs while a rank with more rows hashes them.
     RankCheckpoints checkpoints =
-        joiner.together(
-            comm ->
-                new RankCheckpoints(
-                    point,
-                    comm.rank(),
-                    new ShareFingerprint(rows.iterator(), loader::storeScratch),
-                    assignment.splitIds()));
-    return joiner.together(
-        comm -> {
-          checkpoints.checkRows(comm);
-          return checkpoints;
-        });
+        joiner.together(comm ->
+            new RankCheckpoints(
+                point,
+                comm.rank(),
+                new ShareFingerprint(rows.iterator(), loader::storeScratch),
+                assignment.splitIds()));
+    return joiner.together(comm -> {
+      checkpoints.checkRows(comm);
+      return checkpoints;
+    });
   }
 
   /**
@@ -136,12 +134,11 @@ public record RankTask<T>(
   private Optional<PartitionAssignment> inCachedOrder(
       PartitionAssignment assignment, List<Integer> order, List<TaskInfo> taskInfos) {
     if (IntStream.range(0, order.size())
-        .allMatch(
-            rank ->
-                taskInfos
-                    .get(order.get(rank))
-                    .executor()
-                    .equals(taskInfos.get(assignment.tasks().get(rank)).executor()))) {
+        .allMatch(rank ->
+            taskInfos
+                .get(order.get(rank))
+                .executor()
+                .equals(taskInfos.get(assignment.tasks().get(rank)).executor()))) {
       return Optional.of(new PartitionAssignment(order, assignment.shares()));
     }
     return join.isOnCpu() || !input.earlierSplitIds().isEmpty()

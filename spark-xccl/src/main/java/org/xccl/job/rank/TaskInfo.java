@@ -36,7 +36,7 @@ public record TaskInfo(
         : Optional.of(
             IntStream.range(0, taskInfos.size())
                 .boxed()
-                .sorted(Comparator.comparing(task -> taskInfos.get(task).cachedRank))
+                .sorted(Comparator.comparingInt(task -> taskInfos.get(task).cachedRank))
                 .toList());
   }
 

@@ -68,11 +68,10 @@ public final class Blocks {
     }
     Object ids = blocks.stream().map(Id::sparks).toArray(BlockId[]::new);
     return ScalaBridge.toList(ScalaBridge.call(manager().master(), "getLocations", ids)).stream()
-        .map(
-            each ->
-                ScalaBridge.<BlockManagerId>toList(each).stream()
-                    .map(BlockManagerId::executorId)
-                    .toList())
+        .map(each ->
+            ScalaBridge.<BlockManagerId>toList(each).stream()
+                .map(BlockManagerId::executorId)
+                .toList())
         .toList();
   }
 

@@ -63,10 +63,9 @@ public final class DriverEndpoint implements AutoCloseable {
       implements ThreadSafeRpcEndpoint {
     @Override
     public PartialFunction<Object, BoxedUnit> receive() {
-      return new Handler(
-          message -> {
-            boolean unused = handler.test(message);
-          });
+      return new Handler(message -> {
+        boolean unused = handler.test(message);
+      });
     }
 
     @Override

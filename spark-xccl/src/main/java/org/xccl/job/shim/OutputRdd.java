@@ -33,13 +33,12 @@ public final class OutputRdd<R> extends RDD<R> {
     Iterator<?> rows =
         Blocks.readLocal(block)
             .or(() -> Blocks.readRemote(block, ScalaBridge.anyTag()))
-            .orElseThrow(
-                () ->
-                    new XcclException(
-                        "The output of rank "
-                            + partition.index()
-                            + " is gone: its executor was lost, or it was unpersisted. It cannot be"
-                            + " recomputed without the other ranks, so run mapPartitions again."));
+            .orElseThrow(() ->
+                new XcclException(
+                    "The output of rank "
+                        + partition.index()
+                        + " is gone: its executor was lost, or it was unpersisted. It cannot be"
+                        + " recomputed without the other ranks, so run mapPartitions again."));
     return new org.apache.spark.InterruptibleIterator<>(
         task, ScalaBridge.toScala((Iterator<R>) rows));
   }

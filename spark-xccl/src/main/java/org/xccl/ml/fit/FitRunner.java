@@ -92,16 +92,15 @@ public record FitRunner(
     }
     try {
       byte[] result =
-          job.runResumable(
-              (comm, ownBlocks, savepoint) -> {
-                boolean isRoot = comm.rank() == 0;
-                FitProgress progress = new FitProgress(isRoot, reportsAll);
-                FitContext context = new FitContext(progress, new FitCheckpoint(isRoot, savepoint));
-                R fitted = algorithm.fit(encoder.decode(comm, ownBlocks), context);
-                return isRoot
-                    ? JavaSerialization.write(new Outcome(fitted, progress.warnings()))
-                    : new byte[0];
-              });
+          job.runResumable((comm, ownBlocks, savepoint) -> {
+            boolean isRoot = comm.rank() == 0;
+            FitProgress progress = new FitProgress(isRoot, reportsAll);
+            FitContext context = new FitContext(progress, new FitCheckpoint(isRoot, savepoint));
+            R fitted = algorithm.fit(encoder.decode(comm, ownBlocks), context);
+            return isRoot
+                ? JavaSerialization.write(new Outcome(fitted, progress.warnings()))
+                : new byte[0];
+          });
       Outcome outcome = JavaSerialization.read(result, Outcome.class);
       outcome.warnings.forEach(warning -> LOG.warn("{}: {}", name, warning));
       return type.cast(outcome.result);

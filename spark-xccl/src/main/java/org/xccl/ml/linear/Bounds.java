@@ -11,9 +11,8 @@ record Bounds(IntToDoubleFunction lower, IntToDoubleFunction upper) {
   /** Whether any index from {@code from} up to, but excluding, {@code to} has a finite bound. */
   boolean limitsAny(int from, int to) {
     return IntStream.range(from, to)
-        .anyMatch(
-            index ->
-                lower.applyAsDouble(index) > Double.NEGATIVE_INFINITY
-                    || upper.applyAsDouble(index) < Double.POSITIVE_INFINITY);
+        .anyMatch(index ->
+            lower.applyAsDouble(index) > Double.NEGATIVE_INFINITY
+                || upper.applyAsDouble(index) < Double.POSITIVE_INFINITY);
   }
 }

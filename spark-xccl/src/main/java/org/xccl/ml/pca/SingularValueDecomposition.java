@@ -131,23 +131,22 @@ final class SingularValueDecomposition {
     double[] left = new double[size * size];
     double[] right = new double[size * size];
     intW info = new intW(0);
-    Cancellation.await(
-        () ->
-            lapack.dbdsdc(
-                "U",
-                "I",
-                size,
-                diagonal,
-                superdiagonal,
-                left,
-                size,
-                right,
-                size,
-                new double[1],
-                new int[1],
-                work,
-                new int[8 * size],
-                info));
+    Cancellation.await(() ->
+        lapack.dbdsdc(
+            "U",
+            "I",
+            size,
+            diagonal,
+            superdiagonal,
+            left,
+            size,
+            right,
+            size,
+            new double[1],
+            new int[1],
+            work,
+            new int[8 * size],
+            info));
     if (info.val != 0) {
       throw new XcclException("LAPACK's dbdsdc failed with code " + info.val + ".");
     }

@@ -58,14 +58,13 @@ public final class Connector {
       BiConsumer<ConnectionHeader, Connection> accepted)
       throws IOException {
     ServerSocketChannel server = bind(address, options.firstPort(), options.lastPort());
-    loop.execute(
-        () -> {
-          try {
-            loop.register(server, SelectionKey.OP_ACCEPT, () -> accept(server, accepted));
-          } catch (IOException e) {
-            throw new UncheckedIOException(e);
-          }
-        });
+    loop.execute(() -> {
+      try {
+        loop.register(server, SelectionKey.OP_ACCEPT, () -> accept(server, accepted));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    });
     return server.socket().getLocalPort();
   }
 

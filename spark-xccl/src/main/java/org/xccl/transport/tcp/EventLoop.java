@@ -54,12 +54,11 @@ public final class EventLoop {
 
   /** Closes every channel but one, and goes on serving that. */
   public void closeAllBut(Closeable kept) {
-    execute(
-        () ->
-            selector.keys().stream()
-                .map(SelectionKey::channel)
-                .filter(channel -> !channel.equals(kept))
-                .forEach(EventLoop::closeQuietly));
+    execute(() ->
+        selector.keys().stream()
+            .map(SelectionKey::channel)
+            .filter(channel -> !channel.equals(kept))
+            .forEach(EventLoop::closeQuietly));
   }
 
   public void close() {

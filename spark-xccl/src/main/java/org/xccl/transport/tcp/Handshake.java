@@ -59,12 +59,11 @@ final class Handshake {
     claim.put(challenge());
     self.receive(self.greeting);
     self.steps.add(self::checkMagic);
-    self.send(
-        () ->
-            ByteBuffer.allocate(CLAIM_BYTES + Secret.PROOF_BYTES)
-                .put(self.claim)
-                .put(self.proof(CLIENT_ROLE))
-                .array());
+    self.send(() ->
+        ByteBuffer.allocate(CLAIM_BYTES + Secret.PROOF_BYTES)
+            .put(self.claim)
+            .put(self.proof(CLIENT_ROLE))
+            .array());
     self.expectProof(SERVER_ROLE);
     return self;
   }
@@ -101,38 +100,35 @@ final class Handshake {
   }
 
   private void send(Supplier<byte[]> message) {
-    steps.add(
-        () -> {
-          // A new socket's buffer takes a message this small whole, so a retry starts over.
-          return channel.write(ByteBuffer.wrap(message.get())) > 0;
-        });
+    steps.add(() -> {
+      // A new socket's buffer takes a message this small whole, so a retry starts over.
+      return channel.write(ByteBuffer.wrap(message.get())) > 0;
+    });
   }
 
   private void receive(byte[] message) {
     ByteBuffer buffer = ByteBuffer.wrap(message);
-    steps.add(
-        () -> {
-          int read;
-          do {
-            read = channel.read(buffer);
-          } while (read > 0 && buffer.hasRemaining());
-          if (read < 0) {
-            throw new EOFException("the other end hung up during the handshake");
-          }
-          return !buffer.hasRemaining();
-        });
+    steps.add(() -> {
+      int read;
+      do {
+        read = channel.read(buffer);
+      } while (read > 0 && buffer.hasRemaining());
+      if (read < 0) {
+        throw new EOFException("the other end hung up during the handshake");
+      }
+      return !buffer.hasRemaining();
+    });
   }
 
   private void expectProof(String role) {
     byte[] proof = new byte[Secret.PROOF_BYTES];
     receive(proof);
-    steps.add(
-        () -> {
-          if (!MessageDigest.isEqual(proof, proof(role))) {
-            throw new ProtocolException("the other end does not hold this unique id");
-          }
-          return true;
-        });
+    steps.add(() -> {
+      if (!MessageDigest.isEqual(proof, proof(role))) {
+        throw new ProtocolException("the other end does not hold this unique id");
+      }
+      return true;
+    });
   }
 
   private byte[] proof(String role) {

@@ -15,17 +15,16 @@ class SettingsPageTest {
   void thePageMatchesTheDeclarations() throws IOException {
     String table =
         ConfigEntry.ALL.stream()
-            .map(
-                each ->
-                    "| `"
-                        + each.key()
-                        + "` | "
-                        + (each.byDefault().contains(" ")
-                            ? each.byDefault()
-                            : "`" + each.byDefault() + "`")
-                        + " | "
-                        + each.meaning()
-                        + " |\n")
+            .map(each ->
+                "| `"
+                    + each.key()
+                    + "` | "
+                    + (each.byDefault().contains(" ")
+                        ? each.byDefault()
+                        : "`" + each.byDefault() + "`")
+                    + " | "
+                    + each.meaning()
+                    + " |\n")
             .collect(joining("", "| setting | default | meaning |\n|---|---|---|\n", ""));
     Path page = Path.of(System.getProperty("xccl.checkout"), "docs", "settings.md");
     String fresh =

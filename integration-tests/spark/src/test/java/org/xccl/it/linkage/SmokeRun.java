@@ -64,13 +64,12 @@ public final class SmokeRun {
   private static void runJob(JavaSparkContext context) {
     double sum =
         SparkXccl.over(context.parallelize(IntStream.range(0, 10).boxed().toList(), 2))
-            .runForRoot(
-                (comm, numbers) -> {
-                  double[] total = {0};
-                  numbers.forEach(number -> total[0] += number);
-                  comm.allReduce(total, ReduceOp.SUM);
-                  return total[0];
-                });
+            .runForRoot((comm, numbers) -> {
+              double[] total = {0};
+              numbers.forEach(number -> total[0] += number);
+              comm.allReduce(total, ReduceOp.SUM);
+              return total[0];
+            });
     check("The job's sum", sum, 45);
   }
 

@@ -41,14 +41,13 @@ class CancelTest {
     int rows = 5000;
     Dataset<Row> frame = Data.random(rows, 2, 2, 0).on(SPARK, 1);
     LinearFit fit =
-        new LinearFit(
-            (margins, label) -> {
-              ROWS_SEEN.incrementAndGet();
-              while (!TaskContext.get().isInterrupted()) {
-                LockSupport.parkNanos(1_000_000);
-              }
-              return 1;
-            });
+        new LinearFit((margins, label) -> {
+          ROWS_SEEN.incrementAndGet();
+          while (!TaskContext.get().isInterrupted()) {
+            LockSupport.parkNanos(1_000_000);
+          }
+          return 1;
+        });
     cancelWhen(() -> ROWS_SEEN.get() > 0, () -> fit.fit(frame));
     assertThat(ROWS_SEEN.get()).isLessThan(rows);
   }

@@ -167,12 +167,11 @@ record Data(String name, List<Point> points) {
 
   Data withColumn(double constant) {
     return new Data(name + " and a constant", points)
-        .map(
-            point -> {
-              double[] longer = Arrays.copyOf(point.features.toArray(), point.features.size() + 1);
-              longer[longer.length - 1] = constant;
-              return point.with(Vectors.dense(longer));
-            });
+        .map(point -> {
+          double[] longer = Arrays.copyOf(point.features.toArray(), point.features.size() + 1);
+          longer[longer.length - 1] = constant;
+          return point.with(Vectors.dense(longer));
+        });
   }
 
   Dataset<Row> on(TestCluster cluster) {

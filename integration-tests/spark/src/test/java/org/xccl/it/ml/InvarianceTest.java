@@ -54,13 +54,12 @@ class InvarianceTest {
   private static Data base(int classes) {
     Random random = new Random(5);
     return Data.random(400, FEATURES, 3, classes)
-        .map(
-            point -> {
-              double[] values = point.features().toArray();
-              values[0] = random.nextGaussian() + point.label() / 4;
-              Arrays.setAll(values, j -> Math.rint(64 * values[j]) / 64);
-              return point.with(Vectors.dense(values)).labelled(Math.rint(64 * point.label()) / 64);
-            });
+        .map(point -> {
+          double[] values = point.features().toArray();
+          values[0] = random.nextGaussian() + point.label() / 4;
+          Arrays.setAll(values, j -> Math.rint(64 * values[j]) / 64);
+          return point.with(Vectors.dense(values)).labelled(Math.rint(64 * point.label()) / 64);
+        });
   }
 
   /** A value becomes {@code scale * (value + shift)}. */
@@ -109,7 +108,7 @@ class InvarianceTest {
   }
 
   /** Gives the first output's coefficients, and then its intercept. */
-  private interface LinearFitter extends BiFunction<Dataset<Row>, String, double[]> {}
+  interface LinearFitter extends BiFunction<Dataset<Row>, String, double[]> {}
 
   private static double[] joined(Vector coefficients, double intercept) {
     double[] model = Arrays.copyOf(coefficients.toArray(), coefficients.size() + 1);
@@ -223,9 +222,8 @@ class InvarianceTest {
   void principalComponentsIgnoreShiftsAndACommonScale(int features) {
     Data data =
         base(0)
-            .map(
-                point ->
-                    point.with(Vectors.dense(Arrays.copyOf(point.features().toArray(), features))));
+            .map(point ->
+                point.with(Vectors.dense(Arrays.copyOf(point.features().toArray(), features))));
     XcclPCA pca = new XcclPCA().setInputCol("features").setK(3);
     PCAModel expected = pca.fit(data.on(SPARK));
     for (boolean sparse : SPARSE_OR_NOT) {
@@ -288,12 +286,11 @@ class InvarianceTest {
   private static double[] sortedCentres(Dataset<Row> frame, String params, Change change) {
     XcclKMeans kMeans = with(new XcclKMeans(), "k=3 tol=0 weightCol=weight " + params);
     return Stream.of(kMeans.fit(frame).clusterCenters())
-        .map(
-            centre ->
-                IntStream.range(0, FEATURES)
-                    .mapToDouble(
-                        j -> j == 0 ? change.undo(centre.apply(j)) : centre.apply(j) / change.scale)
-                    .toArray())
+        .map(centre ->
+            IntStream.range(0, FEATURES)
+                .mapToDouble(
+                    j -> j == 0 ? change.undo(centre.apply(j)) : centre.apply(j) / change.scale)
+                .toArray())
         .sorted(Comparator.comparingInt(centre -> Vectors.dense(centre).argmax()))
         .flatMapToDouble(Arrays::stream)
         .toArray();

@@ -99,11 +99,10 @@ class LinearRegressionTest {
     Dataset<Row> rows = Data.diabetes().on(SPARK);
     var counted =
         rows.toJavaRDD()
-            .map(
-                row -> {
-                  reads.add(1);
-                  return row;
-                });
+            .map(row -> {
+              reads.add(1);
+              return row;
+            });
     LinearRegressionModel model =
         new XcclLinearRegression().fit(SPARK.session().createDataFrame(counted, rows.schema()));
     assertClose(model.summary().r2(), model.evaluate(rows).r2(), 1e-9);

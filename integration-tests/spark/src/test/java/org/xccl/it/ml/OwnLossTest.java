@@ -82,23 +82,22 @@ class OwnLossTest {
   void findsTheEndOfRosenbrocksValleyOnEveryRank() {
     List<Minimum> found =
         SparkXccl.over(SPARK.numbers(2, 2))
-            .run(
-                (comm, summands) ->
-                    new Lbfgs()
-                        .tol(0)
-                        .minimize(
-                            comm,
-                            new double[] {-1.2, 1},
-                            (x, gradient) -> {
-                              double sum = 0;
-                              for (int summand : summands) {
-                                double error = summand == 0 ? x[0] - 1 : 10 * (x[1] - x[0] * x[0]);
-                                gradient[0] += 2 * error * (summand == 0 ? 1 : -20 * x[0]);
-                                gradient[1] += summand == 0 ? 0 : 20 * error;
-                                sum += error * error;
-                              }
-                              return sum;
-                            }));
+            .run((comm, summands) ->
+                new Lbfgs()
+                    .tol(0)
+                    .minimize(
+                        comm,
+                        new double[] {-1.2, 1},
+                        (x, gradient) -> {
+                          double sum = 0;
+                          for (int summand : summands) {
+                            double error = summand == 0 ? x[0] - 1 : 10 * (x[1] - x[0] * x[0]);
+                            gradient[0] += 2 * error * (summand == 0 ? 1 : -20 * x[0]);
+                            gradient[1] += summand == 0 ? 0 : 20 * error;
+                            sum += error * error;
+                          }
+                          return sum;
+                        }));
     assertThat(found).hasSize(3);
     assertClose(found.get(0).point(), new double[] {1, 1}, 1e-7);
     assertThat(found).allMatch(each -> Arrays.equals(each.point(), found.get(0).point()));
@@ -110,24 +109,23 @@ class OwnLossTest {
   void meetsPenaltiesAndBoundsWhoseOptimumIsKnown(int size) {
     List<Minimum> found =
         SparkXccl.over(SPARK.numbers(0, 1))
-            .run(
-                (comm, none) ->
-                    new Lbfgs()
-                        .tol(1e-14)
-                        .l1(i -> 1)
-                        .l2(i -> i % 3)
-                        .bounds(i -> -2, i -> 1.5)
-                        .minimize(
-                            comm,
-                            new double[size],
-                            (x, gradient) -> {
-                              double sum = 0;
-                              for (int i = comm.rank(); i < size; i += comm.size()) {
-                                gradient[i] = x[i] - target(i);
-                                sum += gradient[i] * gradient[i] / 2;
-                              }
-                              return sum;
-                            }));
+            .run((comm, none) ->
+                new Lbfgs()
+                    .tol(1e-14)
+                    .l1(i -> 1)
+                    .l2(i -> i % 3)
+                    .bounds(i -> -2, i -> 1.5)
+                    .minimize(
+                        comm,
+                        new double[size],
+                        (x, gradient) -> {
+                          double sum = 0;
+                          for (int i = comm.rank(); i < size; i += comm.size()) {
+                            gradient[i] = x[i] - target(i);
+                            sum += gradient[i] * gradient[i] / 2;
+                          }
+                          return sum;
+                        }));
     double[] expected = new double[size];
     for (int i = 0; i < size; i++) {
       double shrunk = Math.copySign(Math.max(0, Math.abs(target(i)) - 1), target(i)) / (1 + i % 3);

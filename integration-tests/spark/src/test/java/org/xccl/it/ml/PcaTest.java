@@ -96,12 +96,11 @@ class PcaTest {
     int gap = 1000;
     Data narrow = Data.random(300, columns, 6, 0);
     Data wide =
-        narrow.map(
-            point -> {
-              var row = point.features().toSparse();
-              int[] spread = Arrays.stream(row.indices()).map(j -> j * gap).toArray();
-              return point.with(Vectors.sparse(columns * gap, spread, row.values()));
-            });
+        narrow.map(point -> {
+          var row = point.features().toSparse();
+          int[] spread = Arrays.stream(row.indices()).map(j -> j * gap).toArray();
+          return point.with(Vectors.sparse(columns * gap, spread, row.values()));
+        });
     PCAModel ours = new XcclPCA().setInputCol("features").setK(4).fit(wide.on(SPARK));
     PCAModel stock = new PCA().setInputCol("features").setK(4).fit(narrow.on(SPARK));
     assertClose(ours.explainedVariance().toArray(), stock.explainedVariance().toArray(), 1e-9);
