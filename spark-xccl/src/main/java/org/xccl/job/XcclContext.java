@@ -4,6 +4,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.spark.TaskContext;
 import org.xccl.XcclException;
 import org.xccl.common.Preconditions;
 import org.xccl.job.rank.RankContext;
@@ -29,6 +30,11 @@ public final class XcclContext {
   /** How many attempts at this job came before this one. */
   public int attempt() {
     return rank.attempt();
+  }
+
+  /** How many cores this rank may keep busy. */
+  public int cores() {
+    return TaskContext.get().cpus();
   }
 
   /**
