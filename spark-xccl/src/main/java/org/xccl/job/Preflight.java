@@ -16,6 +16,7 @@ import org.xccl.job.config.ConfigEntry;
 import org.xccl.job.config.JobConfig;
 import org.xccl.job.preflight.AllReduceProbe;
 import org.xccl.job.preflight.ExecutorProbe;
+import org.xccl.job.shim.MissingInternalException;
 
 /**
  * Checks that a cluster can run collectives, and says what to change where it cannot. In a shell,
@@ -54,6 +55,9 @@ public final class Preflight {
       check.run();
     } catch (XcclException | IllegalArgumentException e) {
       check.problems.add(e.getMessage() + advice(e));
+    } catch (LinkageError e) {
+      check.problems.add(
+          String.valueOf(MissingInternalException.behind(e).orElseThrow(() -> e).getMessage()));
     }
     return new PreflightReport(
         check.problems.isEmpty(),

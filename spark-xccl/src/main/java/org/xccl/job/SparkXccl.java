@@ -14,7 +14,7 @@ import org.xccl.job.result.AllGatherJob;
 import org.xccl.job.result.VectorAggregator;
 
 /**
- * Collectives over Spark data. Each call runs one barrier stage, whose tasks are the ranks of a
+ * Collectives over Spark data. Each call runs one stage, whose tasks are the ranks of a
  * communicator. Any RDD or Dataset will do: its partitions are assigned to the ranks where they
  * lie.
  *
@@ -45,7 +45,8 @@ public final class SparkXccl {
 
   /**
    * Closes the communicators that executors keep between jobs, which frees their device memory now
-   * and not after {@code spark.xccl.keepAlive}. It runs a job with a rank wherever one can be.
+   * and not after {@code spark.xccl.keepAlive}. It runs a job in every free task slot, so a
+   * communicator whose executors are all busy is kept.
    */
   public static void releaseCommunicators(SparkContext context) {
     CommunicatorRelease.everywhere(Preconditions.notNull(context, "context"));

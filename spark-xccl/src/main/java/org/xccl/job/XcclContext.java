@@ -4,7 +4,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.spark.TaskContext;
 import org.xccl.XcclException;
 import org.xccl.common.Preconditions;
 import org.xccl.job.rank.RankContext;
@@ -32,9 +31,12 @@ public final class XcclContext {
     return rank.attempt();
   }
 
-  /** How many cores this rank may keep busy. */
+  /**
+   * How many cores this rank may keep busy: those of its task, and its share of any that no task
+   * can get because the executor's GPUs limit its slots.
+   */
   public int cores() {
-    return TaskContext.get().cpus();
+    return rank.cores();
   }
 
   /**

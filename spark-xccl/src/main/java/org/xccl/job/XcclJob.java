@@ -55,10 +55,16 @@ public final class XcclJob<T> {
   }
 
   /**
-   * The number of ranks. The default is one for each GPU on a device, or each task slot on the CPU.
+   * The number of ranks. By default a job takes the task slots or GPUs that are free, and under
+   * dynamic allocation it aims for one rank for each partition.
    */
   public XcclJob<T> ranks(int count) {
     return with(ConfigEntry.RANKS, Preconditions.atLeast(1, count, "ranks"));
+  }
+
+  /** The fewest ranks to start with, unless {@link #ranks} is set. */
+  public XcclJob<T> minRanks(int count) {
+    return with(ConfigEntry.MIN_RANKS, Preconditions.atLeast(1, count, "minRanks"));
   }
 
   /** {@code "auto"}, {@code "cpu"}, {@code "nccl"}, or a plugin's path on the executors. */
@@ -136,7 +142,7 @@ public final class XcclJob<T> {
     List<R> results = new ArrayList<>();
     for (byte[] bytes :
         runner("run")
-            .runUsers(ranks ->
+            .runUsers(mostRanks ->
                 rank -> RankResults.encode(function.call(rank.comm(), rank.rows()), rank))) {
       results.add(SparkSerialization.read(bytes));
     }
@@ -148,7 +154,7 @@ public final class XcclJob<T> {
     Preconditions.notNull(function, "function");
     return SparkSerialization.read(
         runner("runForRoot")
-            .runUsers(ranks ->
+            .runUsers(mostRanks ->
                 rank -> RankResults.encodeOnRoot(function.call(rank.comm(), rank.rows()), rank))
             .get(0));
   }

@@ -11,6 +11,7 @@ import org.xccl.job.Progress;
 import org.xccl.ml.data.InputColumns;
 import org.xccl.ml.data.InstanceEncoder;
 import org.xccl.ml.fit.FitRunner;
+import org.xccl.ml.fit.StockFallback;
 import org.xccl.ml.kmeans.KMeansAlgorithm;
 import org.xccl.ml.kmeans.KMeansParallelInit;
 import org.xccl.ml.shim.Models;
@@ -46,6 +47,10 @@ public final class XcclKMeans extends KMeans implements XcclParams {
 
   @Override
   public KMeansModel fit(Dataset<?> data) {
+    return StockFallback.fit(uid(), data, () -> fitOnRanks(data), () -> super.fit(data));
+  }
+
+  private KMeansModel fitOnRanks(Dataset<?> data) {
     transformSchema(data.schema());
     boolean cosine = getDistanceMeasure().equals("cosine");
     int rounds = getInitMode().equals("random") ? 0 : getInitSteps();

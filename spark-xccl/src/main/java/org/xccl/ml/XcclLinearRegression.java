@@ -11,6 +11,7 @@ import org.xccl.job.Progress;
 import org.xccl.ml.data.InputColumns;
 import org.xccl.ml.data.InstanceEncoder;
 import org.xccl.ml.fit.FitRunner;
+import org.xccl.ml.fit.StockFallback;
 import org.xccl.ml.linear.LinearRegressionAlgorithm;
 import org.xccl.ml.linear.LinearSolver;
 import org.xccl.ml.linear.RegressionResult;
@@ -44,6 +45,10 @@ public final class XcclLinearRegression extends LinearRegression implements Xccl
 
   @Override
   public LinearRegressionModel train(Dataset<?> data) {
+    return StockFallback.fit(uid(), data, () -> fitOnRanks(data), () -> super.train(data));
+  }
+
+  private LinearRegressionModel fitOnRanks(Dataset<?> data) {
     LinearRegressionAlgorithm algorithm =
         new LinearRegressionAlgorithm(
             LinearSolver.of(this), getSolver(), getLoss().equals("huber"), getEpsilon());

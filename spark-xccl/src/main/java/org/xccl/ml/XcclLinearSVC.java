@@ -11,6 +11,7 @@ import org.xccl.job.Progress;
 import org.xccl.ml.data.InputColumns;
 import org.xccl.ml.data.InstanceEncoder;
 import org.xccl.ml.fit.FitRunner;
+import org.xccl.ml.fit.StockFallback;
 import org.xccl.ml.linear.FittedModel;
 import org.xccl.ml.linear.LinearSolver;
 import org.xccl.ml.linear.LinearSvcAlgorithm;
@@ -45,6 +46,10 @@ public final class XcclLinearSVC extends LinearSVC implements XcclParams {
 
   @Override
   public LinearSVCModel train(Dataset<?> data) {
+    return StockFallback.fit(uid(), data, () -> fitOnRanks(data), () -> super.train(data));
+  }
+
+  private LinearSVCModel fitOnRanks(Dataset<?> data) {
     int declared = Labels.declaredClasses(data.schema().apply(getLabelCol()));
     FittedModel fitted =
         FitRunner.of(this, ranks(), backend(), listener)

@@ -14,6 +14,7 @@ import org.xccl.job.Progress;
 import org.xccl.ml.data.InputColumns;
 import org.xccl.ml.data.InstanceEncoder;
 import org.xccl.ml.fit.FitRunner;
+import org.xccl.ml.fit.StockFallback;
 import org.xccl.ml.linear.LinearSolver;
 import org.xccl.ml.linear.LogisticBounds;
 import org.xccl.ml.linear.LogisticRegressionAlgorithm;
@@ -49,6 +50,10 @@ public final class XcclLogisticRegression extends LogisticRegression implements 
 
   @Override
   public LogisticRegressionModel train(Dataset<?> data) {
+    return StockFallback.fit(uid(), data, () -> fitOnRanks(data), () -> super.train(data));
+  }
+
+  private LogisticRegressionModel fitOnRanks(Dataset<?> data) {
     LogisticRegressionAlgorithm algorithm =
         new LogisticRegressionAlgorithm(
             LinearSolver.of(this),
@@ -86,6 +91,7 @@ public final class XcclLogisticRegression extends LogisticRegression implements 
    */
   @Override
   public XcclLogisticRegression setInitialModel(LogisticRegressionModel model) {
+    super.setInitialModel(model); // for the stock fit
     initial = new LogisticAlgorithm.Start(model.coefficientMatrix(), model.interceptVector());
     return this;
   }

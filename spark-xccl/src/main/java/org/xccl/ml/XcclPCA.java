@@ -13,6 +13,7 @@ import org.xccl.job.Progress;
 import org.xccl.ml.data.InputColumns;
 import org.xccl.ml.data.InstanceEncoder;
 import org.xccl.ml.fit.FitRunner;
+import org.xccl.ml.fit.StockFallback;
 import org.xccl.ml.pca.Eigenpairs;
 import org.xccl.ml.pca.PcaAlgorithm;
 import org.xccl.ml.shim.Models;
@@ -44,6 +45,10 @@ public final class XcclPCA extends PCA implements XcclParams {
 
   @Override
   public PCAModel fit(Dataset<?> data) {
+    return StockFallback.fit(uid(), data, () -> fitOnRanks(data), () -> super.fit(data));
+  }
+
+  private PCAModel fitOnRanks(Dataset<?> data) {
     transformSchema(data.schema());
     Eigenpairs pairs =
         FitRunner.of(this, ranks(), backend(), listener)

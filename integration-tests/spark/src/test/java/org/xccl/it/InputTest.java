@@ -3,7 +3,6 @@ package org.xccl.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.io.StringWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -14,10 +13,6 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
-import org.apache.logging.log4j.Level;
-import org.apache.logging.log4j.LogManager;
-import org.apache.logging.log4j.core.Logger;
-import org.apache.logging.log4j.core.appender.WriterAppender;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -296,20 +291,12 @@ final class InputTest {
 
   @Test
   void veryUnevenSharesAreLoggedOnce() {
-    StringWriter log = new StringWriter();
-    WriterAppender appender = WriterAppender.newBuilder().setName("test").setTarget(log).build();
-    appender.start();
-    Logger logger = (Logger) LogManager.getLogger("org.xccl.job.launch.JobAttempts");
-    logger.addAppender(appender);
-    logger.setLevel(Level.WARN);
-    try {
+    try (Log log = new Log("org.xccl.job.launch.JobAttempts")) {
       SparkXccl.over(CLUSTER.numbers(1000, 2)).ranks(2).run(Ranks::total);
       SparkXccl.over(CLUSTER.numbers(1000, 1)).ranks(2).evenShares().run(Ranks::total);
       SparkXccl.over(CLUSTER.numbers(1000, 1)).ranks(2).run(Ranks::total);
-    } finally {
-      logger.removeAppender(appender);
+      assertThat(log.text()).containsOnlyOnce("uneven").contains("from 0 to 1000 rows");
     }
-    assertThat(log.toString()).containsOnlyOnce("uneven").contains("from 0 to 1000 rows");
   }
 
   @Test

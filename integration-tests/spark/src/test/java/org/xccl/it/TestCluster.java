@@ -17,6 +17,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 public final class TestCluster implements AfterAllCallback, AutoCloseable {
   private final SparkConf conf;
   private SparkSession session;
+  private LoopbackHosts hosts;
 
   private TestCluster(String master) {
     conf =
@@ -26,21 +27,53 @@ public final class TestCluster implements AfterAllCallback, AutoCloseable {
             .set("spark.ui.enabled", "false")
             .set("spark.sql.shuffle.partitions", "4")
             .set("spark.sql.warehouse.dir", Path.of("target", "warehouse").toUri().toString())
-            .set("spark.deploy.maxExecutorRetries", "-1");
+            .set("spark.deploy.maxExecutorRetries", "-1")
+            .set("spark.xccl.fallback", "false");
   }
 
   /** Every task runs in this JVM. */
   public static TestCluster local(int cores) {
-    return new TestCluster("local[" + cores + "]");
+    return new TestCluster("local[" + cores + "]").withRollCallIfAsked(1);
   }
 
   /** Real executor JVMs. One that dies is replaced. */
   public static TestCluster executors(int count, int coresEach) {
-    return new TestCluster("local-cluster[" + count + "," + coresEach + ",1024]");
+    return new TestCluster("local-cluster[" + count + "," + coresEach + ",1024]")
+        .withRollCallIfAsked(count);
+  }
+
+  /**
+   * With {@code -Dxccl.dynamicAllocation=true} the suite runs on the launcher for dynamic
+   * allocation. The cluster keeps its size, so that the same results are right.
+   */
+  private TestCluster withRollCallIfAsked(int executors) {
+    return !Boolean.getBoolean("xccl.dynamicAllocation")
+        ? this
+        : withDynamicAllocation()
+            .with("spark.dynamicAllocation.minExecutors", Integer.toString(executors))
+            // Local mode has no allocation, but with this it refuses barrier stages too.
+            .with(
+                "spark.dynamicAllocation.testing",
+                "" + conf.get("spark.master").startsWith("local["));
+  }
+
+  public TestCluster withDynamicAllocation() {
+    return with("spark.dynamicAllocation.enabled", "true")
+        .with("spark.dynamicAllocation.shuffleTracking.enabled", "true");
   }
 
   public static TestCluster at(String master) {
     return new TestCluster(master);
+  }
+
+  /** Executors with a host name each, on loopback. Spark speculates only on another host. */
+  public static TestCluster hosts(int count, int coresEach) {
+    LoopbackHosts hosts = new LoopbackHosts(count, coresEach);
+    TestCluster cluster = new TestCluster(hosts.master());
+    cluster.hosts = hosts;
+    return cluster
+        .with("spark.executor.cores", Integer.toString(coresEach))
+        .with("spark.cores.max", Integer.toString(count * coresEach));
   }
 
   public static Path checkout() {
@@ -83,6 +116,10 @@ public final class TestCluster implements AfterAllCallback, AutoCloseable {
     if (session != null) {
       session.stop();
       session = null;
+    }
+    if (hosts != null) {
+      hosts.close();
+      hosts = null;
     }
   }
 

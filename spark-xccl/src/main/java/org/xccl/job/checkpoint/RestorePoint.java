@@ -19,10 +19,8 @@ public record RestorePoint(
     @Nullable CheckpointManifest manifest,
     boolean isWarmStart)
     implements Serializable {
-  /** The splits that each of so many ranks had, if they are to get the same rows; else empty. */
-  public List<List<Integer>> splitIdsFor(int ranks) {
-    return manifest == null || isWarmStart || manifest.pieces().size() != ranks
-        ? List.of()
-        : manifest.pieces();
+  /** The splits that each rank had, if as many ranks are to get the same rows; else empty. */
+  public List<List<Integer>> splitIds() {
+    return manifest == null || isWarmStart ? List.of() : manifest.pieces();
   }
 }

@@ -30,14 +30,16 @@ public record ConfigEntry<V>(
           String.class,
           ConfigEntry::parseBackend,
           "auto",
-          "`cpu`, `nccl`, or the path of a plugin's library on the executors. `auto` is `nccl` when"
-              + " executors have GPUs, and otherwise `cpu`. GPUs without a usable NCCL is an"
-              + " error.");
+          "`cpu`, `nccl`, or the path of a plugin's library on the executors. For your own"
+              + " functions `auto` is `nccl` when executors have GPUs, and GPUs without a usable"
+              + " NCCL is an error. Otherwise, and for the estimators, it is `cpu`.");
   public static final ConfigEntry<Integer> RANKS =
       count(
           "ranks",
-          "one for each GPU on a device, or each task slot on the CPU",
-          "The number of ranks.");
+          "[as many as can be had](jobs.md#how-many-ranks)",
+          "The number of ranks. Set it for results that repeat to the last bit.");
+  public static final ConfigEntry<Integer> MIN_RANKS =
+      count("minRanks", "1", "The fewest ranks that a job starts with, unless `ranks` is set.");
   public static final ConfigEntry<Integer> RANKS_PER_EXECUTOR =
       count(
           "ranksPerExecutor",
@@ -60,7 +62,7 @@ public record ConfigEntry<V>(
           "startTimeout",
           CommunicatorOptions.defaults().startTimeout(),
           "The longest that getting slots and meeting may take. Time queued behind this library's"
-              + " other jobs does not count.");
+              + " earlier jobs does not count.");
   public static final ConfigEntry<Duration> KEEP_ALIVE =
       new ConfigEntry<>(
           PREFIX + "keepAlive",
@@ -93,11 +95,18 @@ public record ConfigEntry<V>(
           "none",
           "A folder, on any Hadoop file system, in which each job writes a trace of its collectives"
               + " for Perfetto.");
+  public static final ConfigEntry<Boolean> FALLBACK =
+      flag(
+          "fallback",
+          true,
+          "Where Spark lacks an internal that the library needs, an estimator warns and runs the"
+              + " stock fit. With `false` that is an error.");
 
   static final List<ConfigEntry<?>> ALL =
       List.of(
           BACKEND,
           RANKS,
+          MIN_RANKS,
           RANKS_PER_EXECUTOR,
           MAX_ATTEMPTS,
           TIMEOUT,
@@ -106,7 +115,8 @@ public record ConfigEntry<V>(
           PORTS,
           SHARED_MEMORY,
           ALLOW_UNENCRYPTED,
-          TIMELINE);
+          TIMELINE,
+          FALLBACK);
 
   public record Ports(int first, int last) implements Serializable {
     static Ports parse(String text) {

@@ -51,13 +51,13 @@ public final class DriverClient {
   }
 
   private void send(TaskEvent event) {
-    byte[] bytes = event.toBytes();
+    byte[] bytes = Messages.toBytes(event);
     unconfirmedBytes += bytes.length;
     sender.send(bytes);
   }
 
   public boolean ask(TaskEvent event) {
-    return sender.ask(event.toBytes());
+    return sender.ask(Messages.toBytes(event));
   }
 
   /** Sends something that the driver must have before the job ends. */

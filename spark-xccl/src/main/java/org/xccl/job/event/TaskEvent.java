@@ -1,8 +1,5 @@
 package org.xccl.job.event;
 
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.ObjectInputStream;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.commons.lang3.SerializationException;
@@ -111,22 +108,6 @@ public sealed interface TaskEvent extends Serializable {
         // Its class is only on the executors; the message has its text.
       }
       return new AttemptFailedException(message, thrown, retry);
-    }
-  }
-
-  default byte[] toBytes() {
-    return SerializationUtils.serialize(this);
-  }
-
-  /** Reads with this jar's class loader, which Spark's RPC may not have. */
-  static TaskEvent fromBytes(byte[] bytes) {
-    try (ObjectInputStream in = new ObjectInputStream(new ByteArrayInputStream(bytes))) {
-      return (TaskEvent) in.readObject();
-    } catch (IOException | ClassNotFoundException e) {
-      throw new XcclException(
-          "A task's message cannot be read. Do the driver and executors have the same spark-xccl"
-              + " jar?",
-          e);
     }
   }
 }

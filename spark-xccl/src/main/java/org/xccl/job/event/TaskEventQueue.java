@@ -1,6 +1,7 @@
 package org.xccl.job.event;
 
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -26,6 +27,9 @@ public final class TaskEventQueue {
   private final AtomicLong resultBytes = new AtomicLong();
   private final AtomicReference<Start> start = new AtomicReference<>(Start.UNDECIDED);
 
+  /** No function starts before this, since the driver may yet withdraw the stage. */
+  private final CompletableFuture<Boolean> followed = new CompletableFuture<>();
+
   private record Queued(TaskEvent event, int bytes) {}
 
   public TaskEventQueue(long resultLimit) {
@@ -33,17 +37,21 @@ public final class TaskEventQueue {
   }
 
   /** Runs on Spark's RPC threads, and returns the answer if the message is a question. */
-  public boolean receive(byte[] message) {
-    TaskEvent event = TaskEvent.fromBytes(message);
+  public CompletableFuture<Boolean> receive(byte[] message) {
+    TaskEvent event = Messages.fromBytes(message, TaskEvent.class);
+    return event instanceof TaskEvent.MayStart
+        ? followed.thenApply(unused -> start.compareAndSet(Start.UNDECIDED, Start.ALLOWED))
+        : CompletableFuture.completedFuture(answer(event, message.length));
+  }
+
+  private boolean answer(TaskEvent event, int bytes) {
     if (event instanceof TaskEvent.Sending sending) {
       return resultBytes.addAndGet(sending.bytes()) <= resultLimit;
     } else if (event instanceof TaskEvent.HasRoom) {
       return queuedBytes.get() < MAX_QUEUED_BYTES;
-    } else if (event instanceof TaskEvent.MayStart) {
-      return start.compareAndSet(Start.UNDECIDED, Start.ALLOWED);
     }
-    queuedBytes.addAndGet(message.length);
-    return queue.add(new Queued(event, message.length));
+    queuedBytes.addAndGet(bytes);
+    return queue.add(new Queued(event, bytes));
   }
 
   public @Nullable TaskEvent poll(long nanos) throws InterruptedException {
@@ -59,8 +67,15 @@ public final class TaskEventQueue {
     return queue.isEmpty();
   }
 
+  /** The driver will follow these tasks to their end. */
+  public void allowStart() {
+    followed.complete(true);
+  }
+
   /** Returns true if no function has started. None will then. */
   public boolean preventStart() {
-    return start.compareAndSet(Start.UNDECIDED, Start.REFUSED);
+    start.compareAndSet(Start.UNDECIDED, Start.REFUSED);
+    followed.complete(false);
+    return start.get() == Start.REFUSED;
   }
 }

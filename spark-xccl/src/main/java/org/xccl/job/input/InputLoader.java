@@ -145,14 +145,16 @@ public final class InputLoader<T> implements AutoCloseable {
   }
 
   private RankInput.Part makeLocal(Range range, Blocks.Id block, boolean inUsersCache) {
-    Optional<Runnable> kept = Blocks.keep(block);
+    // If decommissioning moved this replica, a later epoch might read another, in another order.
+    boolean pins = inUsersCache && range.first.stored().holders().size() > 1;
+    Optional<Runnable> kept = Blocks.keep(block, pins);
     if (kept.isPresent()) {
       unlocks.add(kept.get());
-      return new RankInput.Part(block, inUsersCache);
+      return new RankInput.Part(block, inUsersCache, tagOf(inUsersCache));
     }
     Blocks.Id copy = new Blocks.Id(plan.spareRdd(), 2 * range.number + 1);
     write(copy, read(range.first.stored(), block, inUsersCache), tagOf(inUsersCache), false);
-    return new RankInput.Part(copy, inUsersCache);
+    return new RankInput.Part(copy, inUsersCache, tagOf(inUsersCache));
   }
 
   private Blocks.Id blockOf(Range range) {
@@ -185,7 +187,15 @@ public final class InputLoader<T> implements AutoCloseable {
   }
 
   private void write(Blocks.Id block, Iterator<?> values, ClassTag<?> tag, boolean announce) {
-    Blocks.write(block, values, tag, announce);
+    try {
+      Blocks.write(block, values, tag, announce);
+    } catch (Exception e) { // Scala throws checked exceptions without declaring them
+      if (Blocks.isDecommissioning()) {
+        throw new AttemptFailedException(
+            "Its executor is being decommissioned, and takes no more rows.", e, Retry.FREE);
+      }
+      throw e;
+    }
     removals.add(Blocks.remover(block, announce));
   }
 

@@ -11,7 +11,8 @@ import scala.reflect.ClassTag;
  * @param cacheTag the tag of the RDD that the user cached, from which Spark picks a serializer
  * @param decoder for the blocks of the user's cache, if they are not rows
  * @param spareRdd an unused id, under which ranks may store blocks of their own
- * @param earlierSplitIds each rank's splits in the checkpoint to restore, or empty
+ * @param earlierSplitIds each rank's splits in the checkpoint to restore, or empty. They apply only
+ *     to as many ranks
  */
 public record InputPlan<T>(
     List<StoredPartition> partitions,
@@ -29,14 +30,22 @@ public record InputPlan<T>(
     EVEN
   }
 
+  /** Whether so many ranks get the splits that they had at the checkpoint. */
+  public boolean repeatsSplitsOn(int ranks) {
+    return earlierSplitIds.size() == ranks;
+  }
+
   /** Assigns the partitions to tasks that run in these executors. */
   public PartitionAssignment assign(List<String> executors) {
+    boolean repeats = repeatsSplitsOn(executors.size());
+    // Only the later splits of a cut partition have negative ids.
+    boolean wasCut = earlierSplitIds.stream().flatMap(List::stream).anyMatch(id -> id < 0);
     List<InputSplit> splits =
-        sharing == Sharing.EVEN
+        sharing == Sharing.EVEN || (repeats && wasCut)
             ? InputSplit.forEvenShares(partitions, executors.size())
             : InputSplit.whole(partitions);
-    return earlierSplitIds.isEmpty()
-        ? PartitionAssignment.of(splits, executors, sharing != Sharing.WHERE_THEY_LIE)
-        : PartitionAssignment.repeating(earlierSplitIds, splits, executors);
+    return repeats
+        ? PartitionAssignment.repeating(earlierSplitIds, splits, executors)
+        : PartitionAssignment.of(splits, executors, sharing != Sharing.WHERE_THEY_LIE);
   }
 }

@@ -7,6 +7,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
@@ -15,11 +16,18 @@ import org.xccl.job.retry.AttemptFailedException;
 import org.xccl.job.retry.Retry;
 import org.xccl.job.shim.Blocks;
 import org.xccl.job.shim.Tasks;
+import scala.reflect.ClassTag;
 
 /** In a task: a rank's rows, which every epoch reads from blocks in its own executor. */
 public final class RankInput<T> implements Iterable<T> {
-  /** A local block, and whether it has the form of the user's cache. */
-  record Part(Blocks.Id block, boolean inCachedForm) {}
+  /** A local block, whether it has the form of the user's cache, and the tag that it has. */
+  record Part(Blocks.Id block, boolean inCachedForm, ClassTag<?> tag) {
+    /** Decommissioning moves a block to another executor while tasks still run in this one. */
+    private Optional<Iterator<?>> read() {
+      return Blocks.readLocal(block)
+          .or(() -> Blocks.isDecommissioning() ? Blocks.readRemote(block, tag) : Optional.empty());
+    }
+  }
 
   private static final int ROWS_BETWEEN_KILL_CHECKS = 64;
 
@@ -72,7 +80,7 @@ public final class RankInput<T> implements Iterable<T> {
         task,
         () ->
             rowsIn(
-                Blocks.readLocal(part.block).orElseThrow(() -> gone(partition, Retry.COUNTED)),
+                part.read().orElseThrow(() -> gone(partition, Retry.COUNTED)),
                 part.inCachedForm ? decoder : null));
   }
 

@@ -2,7 +2,6 @@ package org.xccl.job.launch;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -11,15 +10,13 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.ExecutorLostFailure;
 import org.apache.spark.SparkContext;
+import org.apache.spark.SparkException;
 import org.apache.spark.TaskFailedReason;
-import org.apache.spark.api.java.JavaFutureAction;
-import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.scheduler.BarrierJobSlotsNumberCheckFailed;
 import org.jspecify.annotations.Nullable;
-import org.xccl.common.Durations;
 import org.xccl.common.Uninterruptibles;
-import org.xccl.job.config.ConfigEntry;
 import org.xccl.job.event.TaskEvent;
+import org.xccl.job.placement.StartDeadline;
 import org.xccl.job.retry.AttemptFailedException;
 import org.xccl.job.retry.Retry;
 import org.xccl.job.shim.Scheduler;
@@ -30,11 +27,13 @@ final class FailureClassifier {
   /** How long to wait for the rank that caused an abort, once another has reported that abort. */
   private static final long CAUSE_NANOS = 300_000_000;
 
+  private static final Duration REASON_TIME = Duration.ofSeconds(2);
+
   /** How long an executor gets to exit after a fatal error. */
   private static final Duration EXIT_TIME = Duration.ofSeconds(30);
 
   private final SparkContext context;
-  private final JavaFutureAction<?> job;
+  private final Launcher.Launch launch;
   private final SchedulerEvents scheduler;
   private final List<TaskEvent.RankAssigned> ranked = new ArrayList<>();
 
@@ -43,9 +42,9 @@ final class FailureClassifier {
 
   private long secondarySince;
 
-  FailureClassifier(SparkContext context, JavaFutureAction<?> job, SchedulerEvents scheduler) {
+  FailureClassifier(SparkContext context, Launcher.Launch launch, SchedulerEvents scheduler) {
     this.context = context;
-    this.job = job;
+    this.launch = launch;
     this.scheduler = scheduler;
   }
 
@@ -80,10 +79,23 @@ final class FailureClassifier {
     }
   }
 
-  /** For when Spark failed the stage before any rank gave a cause of its own. */
-  AttemptFailedException ofFailedStage(Throwable sparks, boolean beforeAnyFunction) {
+  /** For when Spark failed the stage or a rank's task before any rank gave a cause of its own. */
+  AttemptFailedException ofFailedStage(boolean beforeAnyFunction) throws InterruptedException {
+    // Spark marks a task as failed a moment before it posts the reason.
+    Uninterruptibles.until(
+        () -> launch.stage().isDone() || scheduler.firstFailure(launch::isRank).isPresent(),
+        REASON_TIME);
     Retry afterLoss = beforeAnyFunction ? Retry.FREE : Retry.COUNTED;
-    Optional<TaskFailedReason> failure = scheduler.firstFailure();
+    Optional<TaskFailedReason> failure = scheduler.firstFailure(launch::isRank);
+    Throwable sparks =
+        launch
+            .stage()
+            .failure()
+            .orElseGet(() ->
+                new SparkException(
+                    failure
+                        .map(TaskFailedReason::toErrorString)
+                        .orElse("A rank's task was killed.")));
     if (failure.orElse(null) instanceof ExecutorLostFailure loss) {
       return new AttemptFailedException(
           "Lost " + ranksIn(loss.execId()) + ": " + loss.toErrorString(), sparks, afterLoss);
@@ -108,7 +120,7 @@ final class FailureClassifier {
       return ranks;
     }
     String executor = "executor " + executorId;
-    return places().entrySet().stream()
+    return launch.places().entrySet().stream()
             .filter(place -> place.getValue().startsWith(executor + ","))
             .map(place -> "task " + place.getKey() + " (" + place.getValue() + ")")
             .findFirst()
@@ -116,31 +128,8 @@ final class FailureClassifier {
         + " before it had a rank";
   }
 
-  private Map<Integer, String> places() {
-    var info =
-        JavaSparkContext.fromSparkContext(context).statusTracker().getJobInfo(job.jobIds().get(0));
-    return info == null ? Map.of() : Scheduler.placesOf(context, info.stageIds()[0]);
-  }
-
-  AttemptFailedException ofStartTimeout(int tasks, Set<Integer> arrived, Duration startTimeout) {
-    Map<Integer, String> places = places();
-    String within =
-        " within " + ConfigEntry.START_TIMEOUT.key() + " (" + Durations.spell(startTimeout) + ")";
-    if (places.isEmpty() && arrived.isEmpty()) {
-      int[] others = JavaSparkContext.fromSparkContext(context).statusTracker().getActiveJobIds();
-      return new AttemptFailedException(
-          "The job did not get "
-              + tasks
-              + " free task slots at once"
-              + within
-              + ". Other jobs are using them (Spark jobs "
-              + Arrays.stream(others)
-                  .filter(id -> !job.jobIds().contains(id))
-                  .sorted()
-                  .boxed()
-                  .toList()
-              + "). Pause those, or ask for fewer ranks.");
-    }
+  AttemptFailedException ofMissedRendezvous(int tasks, Set<Integer> arrived, StartDeadline limit) {
+    Map<Integer, String> places = launch.places();
     String late =
         IntStream.range(0, tasks)
             .filter(task -> !arrived.contains(task))
@@ -148,6 +137,6 @@ final class FailureClassifier {
                 task -> "task " + task + " (" + places.getOrDefault(task, "executor unknown") + ")")
             .collect(Collectors.joining(", "));
     return new AttemptFailedException(
-        "The tasks did not meet" + within + ". Never reached the rendezvous: " + late + ".");
+        "The tasks did not meet within " + limit + ". Never reached the rendezvous: " + late + ".");
   }
 }

@@ -22,11 +22,17 @@ import org.xccl.job.input.InputSource;
 import org.xccl.job.input.StageRunner;
 import org.xccl.job.metrics.RankMetrics;
 import org.xccl.job.placement.Placement;
+import org.xccl.job.placement.RankCount;
+import org.xccl.job.placement.StartDeadline;
 import org.xccl.job.rank.JoinSpec;
 import org.xccl.job.rank.RankBody;
 import org.xccl.job.rank.RankResults;
 import org.xccl.job.rank.RankTask;
 import org.xccl.job.retry.AttemptFailedException;
+import org.xccl.job.retry.Retry;
+import org.xccl.job.shim.ClusterState;
+import org.xccl.job.shim.MissingInternalException;
+import org.xccl.job.shim.Scheduler;
 
 /** On the driver: takes one run of a job to its results, with as many attempts as it may have. */
 final class JobAttempts<T> {
@@ -95,7 +101,7 @@ final class JobAttempts<T> {
   /**
    * Returns each rank's bytes, in rank order.
    *
-   * @param body makes each attempt's body from the rank count
+   * @param body makes each attempt's body from the most ranks that it may have
    * @param onResultPart gets what the ranks send of their result before they end
    */
   List<byte[]> run(
@@ -111,8 +117,14 @@ final class JobAttempts<T> {
           recover(e, input);
         }
       }
-    } catch (AttemptFailedException e) {
-      throw givingUp(e);
+    } catch (RuntimeException | LinkageError e) {
+      Optional<MissingInternalException> missing = MissingInternalException.behind(e);
+      if (missing.isPresent()) {
+        throw new XcclJobException(String.valueOf(missing.get().getMessage()), missing.get());
+      } else if (e instanceof AttemptFailedException failure) {
+        throw givingUp(failure);
+      }
+      throw e;
     }
   }
 
@@ -125,37 +137,56 @@ final class JobAttempts<T> {
       JobInput<T> input, IntFunction<RankBody<T>> body, Consumer<byte[]> onResultPart) {
     RestorePoint point = checkpoints == null ? null : checkpoints.choose();
     restorePoint = point;
-    Placement placement =
-        Placement.choose(
-            context, config, point == null ? ranks : CheckpointSelector.ranksFor(point, ranks));
-    ranks = work == Work.USERS ? Optional.of(placement.ranks()) : ranks;
-    InputPlan<T> plan = plan(input, placement.ranks());
+    Optional<Integer> fixed = point == null ? ranks : CheckpointSelector.ranksFor(point, ranks);
+    StartDeadline deadline = new StartDeadline(config.startTimeout());
+    Placement placement = Placement.choose(context, config, RankCount.of(fixed, config), deadline);
+    InputPlan<T> plan = plan(input);
+    deadline.advance(true); // storing has no deadline
     if (checkpoints != null) {
       checkpoints.checkRowCounts(requireNonNull(point), plan.partitions());
     }
-    RankBody<T> function = body.apply(placement.ranks());
+    RankCount count =
+        RankCount.of(fixed.or(input::arrangedRanks), config)
+            .forPartitions(partitionsToAimFor(input, placement));
     RankMetrics metrics =
         RankMetrics.register(context, config.get(ConfigEntry.TIMELINE).isPresent());
     JoinSpec join = JoinSpec.of(context, placement, config);
     byte[] saved = savedState;
     Consumer<byte[]> onPosted = work == Work.RESUMABLE ? state -> savedState = state : onResultPart;
-    return new Attempt(name, context, placement, config, onPosted, this::warnIfUneven)
-        .run(endpoint ->
-            new RankTask<>(
-                join,
-                plan,
-                point,
-                saved,
-                function,
-                attempt,
-                metrics,
-                endpoint,
-                RankResults.limit(context.getConf())));
+    Attempt running = new Attempt(name, placement, config, onPosted, this::warnIfUneven);
+    try {
+      return running.run(
+          count,
+          deadline,
+          (endpoint, mostRanks) ->
+              new RankTask<>(
+                  join,
+                  plan,
+                  point,
+                  saved,
+                  body.apply(mostRanks),
+                  attempt,
+                  metrics,
+                  endpoint,
+                  RankResults.limit(context.getConf())));
+    } catch (AttemptFailedException e) {
+      if (work == Work.USERS && e.retry() == Retry.COUNTED) {
+        ranks = Optional.of(running.ranks());
+      }
+      throw e;
+    }
   }
 
-  private InputPlan<T> plan(JobInput<T> input, int rankCount) {
+  /** One pass over stored rows takes less time than waiting for more executors would. */
+  private int partitionsToAimFor(JobInput<T> input, Placement placement) {
+    return sharing == InputPlan.Sharing.WHERE_THEY_LIE && Scheduler.allocatesDynamically(context)
+        ? Math.min(input.partitions(), placement.slots().total(ClusterState.of(context)))
+        : input.partitions();
+  }
+
+  private InputPlan<T> plan(JobInput<T> input) {
     try {
-      return input.plan(restorePoint, rankCount);
+      return input.plan(restorePoint);
     } catch (AttemptFailedException e) {
       throw e;
     } catch (Exception e) { // Scala throws checked exceptions without declaring them

@@ -1,6 +1,7 @@
 package org.xccl.job.launch;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.jspecify.annotations.Nullable;
@@ -32,17 +33,17 @@ final class JobInput<T> implements AutoCloseable {
     this.stored = storing(source);
   }
 
-  InputPlan<T> plan(@Nullable RestorePoint point, int ranks) {
+  InputPlan<T> plan(@Nullable RestorePoint point) {
     CheckpointManifest manifest = point == null ? null : point.manifest();
-    List<List<Integer>> splitIds = point == null ? List.of() : point.splitIdsFor(ranks);
+    List<List<Integer>> splitIds = point == null ? List.of() : point.splitIds();
     if (arrangedAs != null && (splitIds.isEmpty() || !isArrangedFor(manifest))) {
       replace(source, null);
     }
     InputPlan.Sharing chosen = sharing;
     if (arrangedAs != null) {
       chosen = InputPlan.Sharing.WHOLE_PARTITIONS;
-      splitIds = IntStream.range(0, ranks).mapToObj(List::of).toList();
-    } else if (manifest != null && (manifest.format() == 1 || hasCutPartitions(splitIds))) {
+      splitIds = IntStream.range(0, arrangedAs.size()).mapToObj(List::of).toList();
+    } else if (manifest != null && manifest.format() == 1) {
       // Every job that wrote format 1 had even shares, and its state may depend on them.
       chosen = InputPlan.Sharing.EVEN;
     }
@@ -80,9 +81,18 @@ final class JobInput<T> implements AutoCloseable {
     return damage;
   }
 
+  /** The rank count that the last plan needs, if its rows were shuffled into saved shares. */
+  Optional<Integer> arrangedRanks() {
+    return Optional.ofNullable(arrangedAs).map(List::size);
+  }
+
+  int partitions() {
+    return source.rows().getNumPartitions();
+  }
+
   /** For when a function has had the rows, and may have changed them. */
   void discard() {
-    stored.discard();
+    replace(source, null);
   }
 
   void stopUsingCache() {
@@ -107,11 +117,6 @@ final class JobInput<T> implements AutoCloseable {
               e.getCause(),
               e.retry());
     }
-  }
-
-  /** Only the later splits of a cut partition have negative ids. */
-  private static boolean hasCutPartitions(List<List<Integer>> splitIds) {
-    return splitIds.stream().flatMap(List::stream).anyMatch(id -> id < 0);
   }
 
   private boolean isArrangedFor(@Nullable CheckpointManifest manifest) {

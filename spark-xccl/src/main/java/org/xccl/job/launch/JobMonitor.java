@@ -2,58 +2,56 @@ package org.xccl.job.launch;
 
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.apache.spark.api.java.JavaFutureAction;
 import org.xccl.job.event.TaskEvent;
 import org.xccl.job.event.TaskEventQueue;
-import org.xccl.job.placement.JobQueue;
+import org.xccl.job.placement.StartDeadline;
 
-/** On the driver: follows a submitted attempt's events, and enforces its start deadline. */
+/** On the driver: follows the events of an attempt that has its slots, until it ends. */
 final class JobMonitor {
-  private final JavaFutureAction<?> job;
+  private final Launcher.Launch launch;
   private final TaskEventQueue events;
   private final FailureClassifier failures;
   private final Consumer<TaskEvent> listener;
   private final Set<Integer> arrived = new HashSet<>();
 
   JobMonitor(
-      JavaFutureAction<?> job,
+      Launcher.Launch launch,
       TaskEventQueue events,
       FailureClassifier failures,
       Consumer<TaskEvent> listener) {
-    this.job = job;
+    this.launch = launch;
     this.events = events;
     this.failures = failures;
     this.listener = listener;
   }
 
   /**
-   * Returns once Spark has ended the job, well or not. It throws earlier if a rank reports a
-   * failure, or if the tasks take longer than {@code startTimeout} to get slots or then to meet.
+   * Returns each rank's bytes, in rank order. It throws if a rank or the stage fails, or if the
+   * tasks take longer than {@code startTimeout} to meet.
    */
-  void awaitEnd(int tasks, Duration startTimeout, JobQueue.Turn turn) throws InterruptedException {
-    long waited = 0;
-    for (long last = System.nanoTime(); !job.isDone() || !events.isEmpty(); ) {
+  List<byte[]> awaitResults(int ranks, Duration startTimeout) throws InterruptedException {
+    RankStage stage = launch.stage();
+    StartDeadline meeting = new StartDeadline(startTimeout);
+    long start = System.nanoTime();
+    while (true) {
+      // Read first, since a task's events reach the queue before its end reaches Spark.
+      boolean isOver = stage.hasResultsOf(ranks) || stage.isDone() || launch.hasLostTask();
       // Spark does not signal the job's end here, so this polls, less often as the job goes on.
-      TaskEvent event = events.poll(Math.min(500_000 + waited / 100, 5_000_000));
-      boolean hadSlots = !arrived.isEmpty();
+      long pollNanos = Math.min(500_000 + (System.nanoTime() - start) / 100, 5_000_000);
+      TaskEvent event = events.poll(isOver ? 0 : pollNanos);
       if (event != null) {
         handle(event);
+      } else if (isOver && stage.hasResultsOf(ranks)) {
+        return stage.results();
+      } else if (isOver) {
+        throw failures.ofFailedStage(events.preventStart());
       }
-      long now = System.nanoTime();
-      if (!hadSlots && !arrived.isEmpty()) {
-        turn.started();
-        waited = 0;
-      } else if (hadSlots || !turn.isBehindOwnJobs()) {
-        waited += now - last;
-      }
-      last = now;
-      if (arrived.size() < tasks
-          && waited > TimeUnit.NANOSECONDS.convert(startTimeout)
-          && !job.isDone()) {
-        throw failures.ofStartTimeout(tasks, arrived, startTimeout);
+      meeting.advance(false);
+      if (arrived.size() < ranks && meeting.hasPassed() && !isOver && events.isEmpty()) {
+        throw failures.ofMissedRendezvous(ranks, arrived, meeting);
       }
       failures.throwIfNoCauseCame();
     }

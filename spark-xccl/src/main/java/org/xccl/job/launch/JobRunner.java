@@ -29,7 +29,7 @@ public record JobRunner<T>(
   /**
    * Runs a user's function, which may have side effects and may pass over its rows many times.
    *
-   * @param body makes each attempt's body from the rank count
+   * @param body makes each attempt's body from the most ranks that it may have
    */
   public List<byte[]> runUsers(IntFunction<RankBody<T>> body) {
     return run(body, JobAttempts.Work.USERS, unused -> {});

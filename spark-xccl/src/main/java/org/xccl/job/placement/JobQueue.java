@@ -3,72 +3,84 @@ package org.xccl.job.placement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.apache.spark.SparkContext;
 import org.xccl.common.Uninterruptibles;
+import org.xccl.job.shim.ClusterState;
+import org.xccl.job.shim.Scheduler;
 
 /**
- * On the driver: the order of this library's Spark jobs. Spark reserves no slots for a barrier
- * stage, so a stream of smaller jobs could starve it. Ours therefore hold back for a moment while
- * an earlier barrier stage of ours waits for slots.
+ * On the driver: the order of this library's Spark jobs.
+ *
+ * <p>Spark reserves no slots for a barrier stage, so later jobs could starve it. Ours hold back
+ * while an earlier one waits for its slots. Under dynamic allocation ranks keep their slots as they
+ * come, so there only one job gathers at a time, and no two can each hold a part of what both need.
  */
 public final class JobQueue {
-  /** After this a job is submitted anyway, since it may fit in slots that are free. */
-  private static final Duration HOLD_BACK = Duration.ofSeconds(2);
-
   /**
-   * Parallel fits store their input while an earlier one waits for slots. Up to this many such
-   * later stages pause its start deadline.
+   * Once slots have been free for this long, a job stops holding back, since it may fit in them.
    */
-  private static final int MAX_OVERTAKERS = 32;
+  private static final Duration HOLD_BACK = Duration.ofSeconds(2);
 
   /** In the order of their arrival. It guards the state of every turn. */
   private static final List<Turn> TURNS = new ArrayList<>();
 
   private JobQueue() {}
 
-  /** For an ordinary stage, which takes slots as they come free. */
+  /** For an ordinary stage, which takes slots as they come free and has no deadline. */
   public static Turn awaitStageTurn(SparkContext context) {
-    Turn turn = enter(context, false);
-    synchronized (TURNS) {
-      turn.earlier().stream()
-          .filter(other -> other.isWaitingBarrier() && other.overtakers.size() < MAX_OVERTAKERS)
-          .forEach(other -> other.overtakers.add(turn));
-      turn.holdsSlots = true;
+    Turn turn = new Turn(context, false);
+    if (!Scheduler.allocatesDynamically(context)) {
+      turn.holdBack(new StartDeadline(Uninterruptibles.FOREVER));
     }
+    turn.started();
     return turn;
   }
 
-  /** For a barrier stage, which must call {@link Turn#started} once it has its slots. */
-  public static Turn awaitBarrierTurn(SparkContext context) {
-    return enter(context, true);
-  }
-
-  private static Turn enter(SparkContext context, boolean barrier) {
-    Turn turn = new Turn(context, barrier);
-    synchronized (TURNS) {
-      TURNS.add(turn);
-    }
-    Uninterruptibles.until(
-        () -> {
-          synchronized (TURNS) {
-            return turn.earlier().stream().noneMatch(Turn::isWaitingBarrier)
-                || Thread.currentThread().isInterrupted();
-          }
-        },
-        HOLD_BACK);
+  /** For a stage of ranks, which must call {@link Turn#started} once it has its slots. */
+  public static Turn awaitRanksTurn(SparkContext context, StartDeadline deadline) {
+    Turn turn = new Turn(context, true);
+    turn.holdBack(deadline);
     return turn;
   }
 
   /** One Spark job's place in the queue, until it has ended. */
   public static final class Turn implements AutoCloseable {
     private final SparkContext context;
-    private final boolean barrier;
-    private final List<Turn> overtakers = new ArrayList<>();
+    private final boolean hasRanks;
     private boolean holdsSlots;
 
-    private Turn(SparkContext context, boolean barrier) {
+    private Turn(SparkContext context, boolean hasRanks) {
       this.context = context;
-      this.barrier = barrier;
+      this.hasRanks = hasRanks;
+      synchronized (TURNS) {
+        TURNS.add(this);
+      }
+    }
+
+    private void holdBack(StartDeadline deadline) {
+      boolean gathers = Scheduler.allocatesDynamically(context);
+      StartDeadline patience = new StartDeadline(HOLD_BACK);
+      BooleanSupplier isOver =
+          () -> {
+            if (!anyEarlier(other -> other.hasRanks && !other.holdsSlots)) {
+              return true;
+            }
+            deadline.advance(gathers || isBehindOwnJobs());
+            patience.advance(gathers || !isSlotFree());
+            return deadline.hasPassed() || patience.hasPassed();
+          };
+      try {
+        PlaceholderJob.awaitEarlierJobs(context, isOver, this::isSlotFree);
+      } catch (RuntimeException | Error e) {
+        close();
+        throw e;
+      }
+    }
+
+    private boolean isSlotFree() {
+      return new Slots(context, null, Integer.MAX_VALUE).free(ClusterState.of(context)) > 0;
     }
 
     public void started() {
@@ -77,31 +89,21 @@ public final class JobQueue {
       }
     }
 
-    /**
-     * Whether the wait for slots is behind our own jobs, and so does not count towards the start
-     * deadline. Only a bounded number of jobs can pause that deadline.
-     */
+    /** Whether earlier jobs of ours hold slots, so that waiting does not use up the deadline. */
     public boolean isBehindOwnJobs() {
+      return anyEarlier(other -> other.holdsSlots);
+    }
+
+    private boolean anyEarlier(Predicate<Turn> test) {
       synchronized (TURNS) {
-        return earlier().stream().anyMatch(other -> other.holdsSlots)
-            || overtakers.stream().anyMatch(other -> other.holdsSlots);
+        return TURNS.subList(0, TURNS.indexOf(this)).stream()
+            .anyMatch(other -> other.context.equals(context) && test.test(other));
       }
-    }
-
-    private boolean isWaitingBarrier() {
-      return barrier && !holdsSlots;
-    }
-
-    private List<Turn> earlier() {
-      return TURNS.subList(0, TURNS.indexOf(this)).stream()
-          .filter(other -> other.context.equals(context))
-          .toList();
     }
 
     @Override
     public void close() {
       synchronized (TURNS) {
-        holdsSlots = false;
         TURNS.remove(this);
       }
     }

@@ -21,7 +21,10 @@ import org.xccl.job.config.ConfigEntry;
 import org.xccl.job.config.JobConfig;
 import org.xccl.job.launch.Attempt;
 import org.xccl.job.placement.Placement;
+import org.xccl.job.placement.RankCount;
+import org.xccl.job.placement.StartDeadline;
 import org.xccl.job.rank.TaskInfo;
+import org.xccl.job.shim.ClusterState;
 import org.xccl.job.shim.SparkSerialization;
 import scala.Tuple2;
 
@@ -32,19 +35,23 @@ public final class ExecutorProbe {
   private ExecutorProbe() {}
 
   public static List<PreflightReport.Executor> of(SparkContext context, JobConfig config) {
-    Placement everywhere =
-        Placement.choose(
-            context,
-            JobConfig.of(new SparkConf(false), Map.of())
-                .with(ConfigEntry.BACKEND, "cpu")
-                .with(ConfigEntry.START_TIMEOUT, config.startTimeout()),
-            Optional.empty());
-    String backend = Placement.choose(context, config, Optional.empty()).backend();
+    StartDeadline deadline = new StartDeadline(config.startTimeout());
+    JobConfig onCpu = JobConfig.of(new SparkConf(false), Map.of()).with(ConfigEntry.BACKEND, "cpu");
+    RankCount any = RankCount.of(Optional.empty(), onCpu);
+    Placement everywhere = Placement.choose(context, onCpu, any, deadline);
+    String backend = Placement.choose(context, config, any, deadline).backend();
+    // It takes two executors to show that they can reach each other.
+    ClusterState state = ClusterState.of(context);
+    int slots = Math.max(everywhere.slots().total(state), 2 * everywhere.ranksPerExecutor(state));
     List<PreflightReport.Executor> bySlot =
-        new Attempt("preflight", context, everywhere, config, state -> {}, shares -> {})
-                .run(endpoint ->
-                    rendezvous ->
-                        new Tuple2<>(0, SerializationUtils.serialize(describeExecutor(backend))))
+        new Attempt("preflight", everywhere, config, posted -> {}, shares -> {})
+                .run(
+                    any.forPartitions(slots),
+                    deadline,
+                    (endpoint, mostRanks) ->
+                        (slot, rendezvous) ->
+                            new Tuple2<>(
+                                0, SerializationUtils.serialize(describeExecutor(backend))))
                 .stream()
                 .map(bytes -> SparkSerialization.<PreflightReport.Executor>readJava(bytes))
                 .toList();

@@ -17,18 +17,16 @@ import org.xccl.job.retry.Retry;
 import org.xccl.job.shim.Tasks;
 
 /** In a task: makes the unique id, and joins a communicator on the task's device. */
-record CommunicatorFactory(JoinSpec spec, TaskContext task) {
+record CommunicatorFactory(JoinSpec spec, TaskContext task, TaskSlot slot) {
   /** The communicators that would suit this task: one for each device that it may take. */
   List<CommunicatorCache.Key> keysFor() {
     List<String> devices =
-        spec.isOnCpu()
-            ? List.of()
-            : GpuAddress.devicesFor(task, spec.gpuPools().get(TaskInfo.own().executor()));
+        spec.isOnCpu() ? List.of() : GpuAddress.devicesFor(task, slot.resources().gpuPool());
     return (devices.isEmpty() ? List.of("") : devices)
         .stream()
             .map(device ->
                 new CommunicatorCache.Key(
-                    spec.application(), spec.backend(), spec.ranks(), device, spec.transport()))
+                    spec.application(), spec.backend(), slot.count(), device, spec.transport()))
             .toList();
   }
 
@@ -71,10 +69,10 @@ record CommunicatorFactory(JoinSpec spec, TaskContext task) {
 
   /** Where they have a choice of devices, an executor's tasks take them in turn. */
   CommunicatorCache.Entry join(List<TaskInfo> taskInfos, UniqueId id, int rank) throws IOException {
-    String executor = taskInfos.get(task.partitionId()).executor();
+    String executor = taskInfos.get(slot.index()).executor();
     long earlier =
         taskInfos.stream()
-            .limit(task.partitionId())
+            .limit(slot.index())
             .filter(taskInfo -> taskInfo.executor().equals(executor))
             .count();
     List<CommunicatorCache.Key> keys = keysFor();
@@ -85,7 +83,7 @@ record CommunicatorFactory(JoinSpec spec, TaskContext task) {
         DigestUtils.sha256Hex(id.toBytes()),
         Backend.named(spec.backend())
             .initReusable(
-                spec.ranks(),
+                slot.count(),
                 id,
                 rank,
                 key.device().isEmpty() ? options : options.withDevice(key.device())));

@@ -29,23 +29,23 @@ final class CommunicatorJoiner {
 
   private final JoinSpec spec;
   private final CommunicatorFactory factory;
-  private final TaskContext task;
+  private final TaskSlot slot;
   private final Rendezvous rendezvous;
   private CommunicatorCache.@Nullable Entry cached;
   private List<TaskInfo> taskInfos = List.of();
 
-  CommunicatorJoiner(JoinSpec spec, TaskContext task, Rendezvous rendezvous) {
+  CommunicatorJoiner(JoinSpec spec, TaskContext task, TaskSlot slot, Rendezvous rendezvous) {
     this.spec = spec;
-    this.factory = new CommunicatorFactory(spec, task);
+    this.factory = new CommunicatorFactory(spec, task, slot);
     this.rendezvous = rendezvous;
-    this.task = task;
+    this.slot = slot;
   }
 
   /** Exchanges every task's {@link TaskInfo}, so that all of them reach the same decisions. */
   List<TaskInfo> meet(DriverClient driver) throws IOException {
     cached = CommunicatorCache.take(factory.keysFor()::contains).orElse(null);
     TaskInfo own = cached == null ? infoForNewCommunicator() : TaskInfo.own().withCached(cached);
-    driver.tell(new TaskEvent.Arrived(task.partitionId()));
+    driver.tell(new TaskEvent.Arrived(slot.index()));
     taskInfos = exchange(own);
     factory.check(taskInfos);
     return taskInfos;
@@ -107,7 +107,7 @@ final class CommunicatorJoiner {
   private TaskInfo infoForNewCommunicator() throws IOException {
     List<String> devices = factory.keysFor().stream().map(CommunicatorCache.Key::device).toList();
     CommunicatorCache.release(key -> devices.contains(key.device()));
-    return task.partitionId() == 0 ? TaskInfo.own().withUniqueId(factory.newId()) : TaskInfo.own();
+    return slot.index() == 0 ? TaskInfo.own().withUniqueId(factory.newId()) : TaskInfo.own();
   }
 
   private List<TaskInfo> exchange(TaskInfo own) {

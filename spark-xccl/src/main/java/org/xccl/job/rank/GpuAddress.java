@@ -18,12 +18,12 @@ final class GpuAddress {
   /**
    * The devices that a task may take: the one that Spark gave it, if any.
    *
-   * @param pool the addresses to choose from instead; see {@link Placement#gpuPools}
+   * @param pool the addresses to choose from instead; empty to take what Spark gave
    */
-  static List<String> devicesFor(TaskContext task, @Nullable List<String> pool) {
+  static List<String> devicesFor(TaskContext task, List<String> pool) {
     ResourceInformation given = task.resourcesJMap().get(Placement.GPU);
     Stream<String> addresses =
-        pool != null
+        !pool.isEmpty()
             ? pool.stream()
             : given != null ? Stream.of(given.addresses()).limit(1) : Stream.empty();
     return addresses.map(each -> toDevice(each, System.getenv("CUDA_VISIBLE_DEVICES"))).toList();

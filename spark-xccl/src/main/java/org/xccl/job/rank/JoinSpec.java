@@ -2,8 +2,6 @@ package org.xccl.job.rank;
 
 import java.io.Serializable;
 import java.time.Duration;
-import java.util.List;
-import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.xccl.job.config.ConfigEntry;
@@ -14,8 +12,6 @@ import org.xccl.job.placement.Placement;
 public record JoinSpec(
     String application,
     String backend,
-    int ranks,
-    Map<String, List<String>> gpuPools,
     Duration timeout,
     Duration startTimeout,
     Duration keepAlive,
@@ -32,8 +28,6 @@ public record JoinSpec(
     return new JoinSpec(
         context.applicationId(),
         placement.backend(),
-        placement.ranks(),
-        placement.gpuPools(),
         config.timeout(),
         config.startTimeout(),
         config.valueOf(ConfigEntry.KEEP_ALIVE),

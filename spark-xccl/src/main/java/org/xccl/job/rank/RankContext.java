@@ -18,6 +18,7 @@ public record RankContext<T>(
     RankInput<T> rows,
     DriverClient driver,
     int attempt,
+    int cores,
     @Nullable CheckpointStore files,
     CheckpointStore savepoint) {
   private static final ThreadLocal<@Nullable RankContext<?>> CURRENT = new ThreadLocal<>();

@@ -36,13 +36,13 @@ public record RankTask<T>(
     implements LaunchedTask {
 
   @Override
-  public Tuple2<Integer, byte[]> run(Rendezvous rendezvous) throws Exception {
+  public Tuple2<Integer, byte[]> run(TaskSlot slot, Rendezvous rendezvous) throws Exception {
     TaskContext task = TaskContext.get();
     DriverClient driver = new DriverClient(endpoint, resultLimit, Tasks.cancellation(task));
-    CommunicatorJoiner joiner = new CommunicatorJoiner(join, task, rendezvous);
+    CommunicatorJoiner joiner = new CommunicatorJoiner(join, task, slot, rendezvous);
     RankMetrics.Recorder recorder = metrics.newRecorder(driver);
     TaskInfo own = TaskInfo.own();
-    String name = "task " + task.partitionId() + " (" + own + ")";
+    String name = "task " + slot.index() + " (" + own + ")";
     try (InputLoader<T> loader = new InputLoader<>(task, input)) {
       List<TaskInfo> taskInfos = joiner.meet(driver);
       PartitionAssignment byRowOrder =
@@ -51,9 +51,9 @@ public record RankTask<T>(
           TaskInfo.cachedOrder(taskInfos)
               .flatMap(order -> inCachedOrder(byRowOrder, order, taskInfos));
       PartitionAssignment assignment = reused.orElse(byRowOrder);
-      int rank = assignment.tasks().indexOf(task.partitionId());
+      int rank = assignment.tasks().indexOf(slot.index());
       name = "rank " + rank + " (" + own + ")";
-      driver.tell(new TaskEvent.RankAssigned(task.partitionId(), rank, own.executor(), name));
+      driver.tell(new TaskEvent.RankAssigned(slot.index(), rank, own.executor(), name));
       recorder.taskInfo(rank);
       if (reused.isEmpty()) {
         joiner.join(rank);
@@ -84,6 +84,7 @@ public record RankTask<T>(
               rows,
               driver,
               attempt,
+              slot.resources().cores(),
               checkpoints == null ? null : checkpoints.on(comm),
               new DriverCheckpointStore(driver, savedState));
       byte[] result = context.whileCurrent(() -> body.run(context));
@@ -141,7 +142,7 @@ public record RankTask<T>(
                 .equals(taskInfos.get(assignment.tasks().get(rank)).executor()))) {
       return Optional.of(new PartitionAssignment(order, assignment.shares()));
     }
-    return join.isOnCpu() || !input.earlierSplitIds().isEmpty()
+    return join.isOnCpu() || input.repeatsSplitsOn(order.size())
         ? Optional.empty()
         : Optional.of(assignment.renumbered(order));
   }

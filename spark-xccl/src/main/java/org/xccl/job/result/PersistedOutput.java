@@ -41,12 +41,12 @@ public final class PersistedOutput {
         new PersistedOutput(JavaSparkContext.fromSparkContext(runner.context()));
     boolean copiesRows = !runner.config().has(JobConfig.Option.DISTINCT_ROWS);
     try {
-      runner.runUsers(ranks -> store(output.renew(ranks), function, copiesRows));
+      int ranks = runner.runUsers(most -> store(output.renew(most), function, copiesRows)).size();
+      return new OutputRdd<R>(requireNonNull(output.owner).rdd(), ranks).toJavaRDD();
     } catch (RuntimeException e) {
       output.discard();
       throw e;
     }
-    return new OutputRdd<R>(requireNonNull(output.owner).rdd()).toJavaRDD();
   }
 
   private static <T, R> RankBody<T> store(int rdd, Producer<T, R> function, boolean copiesRows) {
@@ -64,11 +64,11 @@ public final class PersistedOutput {
   }
 
   /** Each attempt gets its own RDD, so that nothing of a failed one is ever read. */
-  private int renew(int ranks) {
+  private int renew(int partitions) {
     discard();
     owner =
         context
-            .parallelize(Collections.nCopies(ranks, 0), ranks)
+            .parallelize(Collections.nCopies(partitions, 0), partitions)
             .setName("xccl output")
             .persist(StorageLevel.MEMORY_AND_DISK());
     return owner.id();

@@ -39,7 +39,7 @@ public final class BarrierTimers {
         }
       }
     } catch (ReflectiveOperationException e) {
-      throw ScalaBridge.unsupported(e);
+      throw MissingInternalException.of(e);
     }
   }
 

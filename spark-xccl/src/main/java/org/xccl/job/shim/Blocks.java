@@ -7,15 +7,19 @@ import java.util.Optional;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.network.buffer.NioManagedBuffer;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManager;
 import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.BlockResult;
+import org.apache.spark.storage.BlockSavedOnDecommissionedBlockManagerException;
 import org.apache.spark.storage.RDDBlockId;
 import org.apache.spark.storage.StorageLevel;
+import org.apache.spark.util.io.ChunkedByteBuffer;
 import org.jspecify.annotations.Nullable;
 import org.xccl.XcclException;
+import org.xccl.common.Iterators;
 import scala.Option;
 import scala.reflect.ClassTag;
 
@@ -86,20 +90,66 @@ public final class Blocks {
     return values(manager().getRemoteValues(block.sparks(), tag));
   }
 
+  /** Whether Spark is moving this executor's blocks to others, and refuses new ones. */
+  public static boolean isDecommissioning() {
+    return manager().decommissioner().isDefined();
+  }
+
   /**
    * Stores values in this executor, spilling if need be. Only an announced block is seen by others.
+   * An executor that is being decommissioned stores such a block in another.
    */
   @SuppressWarnings("unchecked")
-  public static <T> void write(Id block, Iterator<T> values, ClassTag<?> tag, boolean announce) {
-    if (!manager()
-        .putIterator(
-            block.sparks(),
-            ScalaBridge.toScala(values),
-            StorageLevel.MEMORY_AND_DISK(),
-            announce,
-            (ClassTag<T>) tag)) {
-      throw new XcclException("Spark could not store rows in memory or on disk.");
+  public static <T> void write(Id block, Iterator<T> values, ClassTag<?> anyTag, boolean announce) {
+    ClassTag<T> tag = (ClassTag<T>) anyTag;
+    try {
+      if (!manager()
+          .putIterator(
+              block.sparks(),
+              ScalaBridge.toScala(values),
+              StorageLevel.MEMORY_AND_DISK(),
+              announce,
+              tag)) {
+        throw new XcclException("Spark could not store rows in memory or on disk.");
+      }
+    } catch (Exception e) { // Scala throws checked exceptions without declaring them
+      // Spark refuses before it reads a value, so a refusal that names another block came from
+      // them.
+      if (!announce
+          || !(e instanceof BlockSavedOnDecommissionedBlockManagerException refusal)
+          || !String.valueOf(refusal.getMessage()).contains(block.sparks().name() + " ")) {
+        throw e;
+      }
+      writeToPeer(block, values, tag);
     }
+  }
+
+  private static <T> void writeToPeer(Id block, Iterator<T> values, ClassTag<T> tag) {
+    BlockManager manager = manager();
+    List<BlockManagerId> peers = ScalaBridge.toList(ScalaBridge.call(manager, "getPeers", true));
+    if (peers.isEmpty()) {
+      throw new XcclException(
+          "This executor is being decommissioned, and no other can take its rows.");
+    }
+    BlockManagerId peer = peers.get(block.index() % peers.size());
+    ChunkedByteBuffer bytes =
+        manager
+            .serializerManager()
+            .dataSerializeWithExplicitClassTag(
+                block.sparks(),
+                ScalaBridge.toScala(Iterators.<T, Object>map(values, row -> row)),
+                tag);
+    var unused =
+        ScalaBridge.callWithDefaults(
+            manager.blockTransferService(),
+            "uploadBlockSync",
+            peer.host(),
+            peer.port(),
+            peer.executorId(),
+            block.sparks(),
+            new NioManagedBuffer(bytes.toByteBuffer()),
+            StorageLevel.MEMORY_AND_DISK(),
+            tag);
   }
 
   /** The result waits until the block's readers have finished. */
@@ -109,10 +159,11 @@ public final class Blocks {
   }
 
   /**
-   * Keeps a local block from being dropped, until the result is run on this thread. One that would
-   * only move to disk is left free to. Empty if this executor lacks the block.
+   * Keeps a local block from being dropped, until the result is run on this thread. Unless it is to
+   * be pinned, one that would only move to disk is left free to. Empty if this executor lacks the
+   * block.
    */
-  public static Optional<Runnable> keep(Id block) {
+  public static Optional<Runnable> keep(Id block, boolean pins) {
     BlockId id = block.sparks();
     var lock = manager().blockInfoManager().lockForReading(id, true);
     if (lock.isEmpty()) {
@@ -120,7 +171,7 @@ public final class Blocks {
     }
     BlockManager manager = manager();
     Runnable unlock = () -> manager.releaseLock(id, Option.empty());
-    if (!lock.get().level().useDisk()) {
+    if (pins || !lock.get().level().useDisk()) {
       return Optional.of(unlock);
     }
     unlock.run();

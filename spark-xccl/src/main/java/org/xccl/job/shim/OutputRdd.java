@@ -1,5 +1,6 @@
 package org.xccl.job.shim;
 
+import java.util.Arrays;
 import java.util.Iterator;
 import org.apache.spark.Partition;
 import org.apache.spark.TaskContext;
@@ -15,15 +16,18 @@ public final class OutputRdd<R> extends RDD<R> {
   private static final long serialVersionUID = 1;
 
   private final RDD<?> owner;
+  private final int ranks;
 
-  public OutputRdd(RDD<?> owner) {
+  /** The owner may have more partitions than there were ranks. */
+  public OutputRdd(RDD<?> owner, int ranks) {
     super(owner, ScalaBridge.anyTag());
     this.owner = owner;
+    this.ranks = ranks;
   }
 
   @Override
   public Partition[] getPartitions() {
-    return owner.partitions();
+    return Arrays.copyOf(owner.partitions(), ranks);
   }
 
   @Override

@@ -9,8 +9,10 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.commons.lang3.reflect.MethodUtils;
+import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -33,12 +35,20 @@ public final class ScalaBridge {
     return (ClassTag<T>) scala.reflect.ClassTag$.MODULE$.AnyRef();
   }
 
-  /** Spark's Java API has no barrier mode. Each of {@code tasks} tasks returns one value. */
-  public static <R> JavaRDD<R> barrierStage(
-      JavaSparkContext context, int tasks, org.apache.spark.api.java.function.Function0<R> body) {
-    RDD<Integer> seed = context.parallelize(Collections.nCopies(tasks, 0), tasks).rdd();
-    return seed.barrier()
-        .<R>mapPartitions(new Body<>(unused -> List.of(body.call()).iterator()), false, anyTag())
+  /** A stage without input, in which each of {@code tasks} tasks returns one value. */
+  public static <R> JavaRDD<R> stage(
+      SparkContext context,
+      int tasks,
+      boolean isBarrier,
+      org.apache.spark.api.java.function.Function0<R> body) {
+    RDD<Integer> seed =
+        JavaSparkContext.fromSparkContext(context)
+            .parallelize(Collections.nCopies(tasks, 0), tasks)
+            .rdd();
+    Body<Integer, R> each = new Body<>(unused -> Collections.singleton(body.call()).iterator());
+    return (isBarrier
+            ? seed.barrier().<R>mapPartitions(each, false, anyTag())
+            : seed.<R>mapPartitions(each, false, anyTag()))
         .toJavaRDD();
   }
 
@@ -57,14 +67,14 @@ public final class ScalaBridge {
    * Runs a job over these partitions, and returns their results. It too has no closure to clean.
    */
   public static <T> List<long[]> runJob(JavaRDD<T> rdd, int[] partitions, PartitionTask<T> task) {
-    Object wanted = toScala(Arrays.stream(partitions).boxed().iterator()).toList();
+    Object wanted = toSeq(Arrays.stream(partitions));
     Object results =
         call(rdd.context(), "runJob", rdd.rdd(), new TaskBody<>(task), wanted, anyTag());
     return Arrays.stream((Object[]) results).map(long[].class::cast).toList();
   }
 
-  static XcclException unsupported(ReflectiveOperationException cause) {
-    return new XcclException("This version of Spark is not supported: " + cause, cause);
+  static Object toSeq(IntStream numbers) {
+    return toScala(numbers.boxed().iterator()).toList();
   }
 
   /** Calls a method whose signature differs between versions of Scala or Spark. */
@@ -74,7 +84,19 @@ public final class ScalaBridge {
     } catch (InvocationTargetException e) {
       return ExceptionUtils.rethrow(e.getCause());
     } catch (ReflectiveOperationException e) {
-      throw unsupported(e);
+      throw MissingInternalException.of(e);
+    }
+  }
+
+  /** The same for a method to which later releases add parameters with default values. */
+  static Object callWithDefaults(Object target, String method, Object... arguments) {
+    List<Object> all = new ArrayList<>(List.of(arguments));
+    while (true) {
+      String nextDefault = method + "$default$" + (all.size() + 1);
+      if (MethodUtils.getAccessibleMethod(target.getClass(), nextDefault) == null) {
+        return call(target, method, all.toArray());
+      }
+      all.add(call(target, nextDefault));
     }
   }
 

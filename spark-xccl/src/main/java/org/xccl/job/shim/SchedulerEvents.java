@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -11,6 +12,7 @@ import java.util.UUID;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.LongPredicate;
 import org.apache.spark.ExecutorLostFailure;
 import org.apache.spark.FetchFailed;
 import org.apache.spark.SparkContext;
@@ -30,7 +32,7 @@ import org.xccl.common.Uninterruptibles;
  */
 public final class SchedulerEvents implements AutoCloseable {
   /** A local property that marks the stages which this thread submits. */
-  private static final String MARK = "xccl.recording";
+  static final String MARK = "xccl.recording";
 
   private static final Duration DELIVERY_LIMIT = Duration.ofSeconds(30);
 
@@ -44,7 +46,7 @@ public final class SchedulerEvents implements AutoCloseable {
   private final @Nullable String outerMark;
   private final Set<Integer> ownStages = new HashSet<>();
   private final Map<Integer, Integer> shuffleRuns = new HashMap<>();
-  private volatile @Nullable TaskFailedReason firstFailure;
+  private final Map<Long, TaskFailedReason> failures = new LinkedHashMap<>();
   private volatile @Nullable TaskFailedReason lastFailure;
 
   private SchedulerEvents(SparkContext context, Listener listener) {
@@ -84,12 +86,20 @@ public final class SchedulerEvents implements AutoCloseable {
     return shuffleRuns.getOrDefault(shuffleId, 0);
   }
 
-  /** Why the first of this thread's tasks to fail did. One such failure ends a barrier stage. */
-  public Optional<TaskFailedReason> firstFailure() {
-    return awaitDelivery() ? Optional.ofNullable(firstFailure) : Optional.empty();
+  /** Why the first of this thread's tasks to fail did, among those whose ids pass the test. */
+  public Optional<TaskFailedReason> firstFailure(LongPredicate tasks) {
+    if (!awaitDelivery()) {
+      return Optional.empty();
+    }
+    synchronized (this) {
+      return failures.entrySet().stream()
+          .filter(failure -> tasks.test(failure.getKey()))
+          .map(Map.Entry::getValue)
+          .findFirst();
+    }
   }
 
-  /** The same for the last, which is what makes Spark give up on an ordinary stage. */
+  /** Why the last of them to fail did, which is what makes Spark give up on an ordinary stage. */
   public Optional<TaskFailedReason> lastFailure() {
     return awaitDelivery() ? Optional.ofNullable(lastFailure) : Optional.empty();
   }
@@ -116,7 +126,7 @@ public final class SchedulerEvents implements AutoCloseable {
         && event.reason() instanceof TaskFailedReason reason
         && !(reason instanceof TaskKilled)) {
       lastFailure = reason;
-      firstFailure = firstFailure == null ? reason : firstFailure;
+      failures.put(event.taskInfo().taskId(), reason);
     }
   }
 

@@ -21,6 +21,12 @@ public final class Tasks {
     }
   }
 
+  /** The task's cores. The method that replaces this one in Spark 4.3 is in no earlier release. */
+  @SuppressWarnings("deprecation")
+  public static int cores(TaskContext task) {
+    return task.cpus();
+  }
+
   /** Says whether the task should stop. In local mode, stopping Spark does not kill its tasks. */
   public static BooleanSupplier cancellation(TaskContext task) {
     SparkEnv env = SparkEnv.get();

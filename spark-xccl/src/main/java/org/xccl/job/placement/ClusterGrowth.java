@@ -1,0 +1,67 @@
+package org.xccl.job.placement;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Map;
+import java.util.WeakHashMap;
+import org.apache.spark.SparkContext;
+import org.xccl.job.shim.Scheduler;
+
+/** Under dynamic allocation: tells one gathering job whether more executors are worth a wait. */
+public final class ClusterGrowth {
+  /** The wait ends when no executor has arrived for this long. */
+  private static final Duration QUIET_TIME = Duration.ofSeconds(15);
+
+  /** How long a size at which the cluster stopped growing, or a decommissioning, is remembered. */
+  private static final Duration MEMORY = Duration.ofMinutes(2);
+
+  private record Standstill(int executors, long atMillis) {}
+
+  private static final Map<SparkContext, Standstill> STANDSTILLS =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  private final SparkContext context;
+  private final Duration quietTime;
+  private int largestSize;
+  private long grewAt = System.nanoTime();
+
+  public ClusterGrowth(SparkContext context, StartDeadline deadline) {
+    this.context = context;
+    quietTime = deadline.fit(QUIET_TIME, 4);
+  }
+
+  static int maxExecutors(SparkContext context) {
+    return Math.min(
+        context.conf().getInt("spark.dynamicAllocation.maxExecutors", Integer.MAX_VALUE),
+        ExecutorWatcher.executorLimit(context.master(), context.conf()));
+  }
+
+  /** To be called often, with the number of executors. */
+  public void observe(int executors) {
+    if (executors > largestSize) {
+      largestSize = executors;
+      grewAt = System.nanoTime();
+    }
+  }
+
+  /** Whether no executor has arrived for as long as a job waits for one. */
+  public boolean isQuiet() {
+    return System.nanoTime() - grewAt > quietTime.toNanos();
+  }
+
+  /** Whether a cluster of this size has stopped growing, now or for a recent job. */
+  public boolean hasStopped(int executors) {
+    long now = System.currentTimeMillis();
+    Standstill last = STANDSTILLS.get(context);
+    if (isQuiet()
+        || (last != null
+            && last.executors == executors
+            && now - last.atMillis < MEMORY.toMillis())) {
+      STANDSTILLS.put(context, new Standstill(executors, now));
+      return true;
+    }
+    return executors >= maxExecutors(context)
+        || executors + Scheduler.decommissionedSince(context, now - MEMORY.toMillis())
+            >= maxExecutors(context);
+  }
+}
