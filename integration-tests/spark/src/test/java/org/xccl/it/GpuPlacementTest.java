@@ -1,4 +1,11 @@
 package org.xccl.it;
+import org.apache.spark.sql.Dataset;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.apache.spark.sql.Row;
+import org.xccl.job.XcclContext;
+import org.xccl.ml.XcclKMeans;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -41,23 +48,15 @@ class GpuPlacementTest {
   }
 
   /** As RAPIDS users configure it: Spark would put four tasks on each GPU. */
-  @Test
-  void eachRankGetsAWholeGpuWhereTasksAskForAFraction(@TempDir Path folder) throws IOException {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void eachRankGetsAWholeGpuWhereTasksAskForAFraction(boolean dynamic, @TempDir Path folder) throws IOException {
     Path doubles = TestCluster.checkout().resolve("native/target/test/doubles");
     assumeTrue(Files.exists(doubles), "The doubles need a C compiler and XCCL_NCCL_PREFIX.");
-    // It lists GPUs by number, as the script in Spark's own examples does.
-    Path script =
-        Files.writeString(
-            folder.resolve("find-gpus"),
-            "#!/bin/sh\necho '{\"name\": \"gpu\", \"addresses\": [\"0\", \"1\", \"2\", \"3\"]}'\n");
-    assertThat(script.toFile().setExecutable(true)).isTrue();
     try (TestCluster cluster =
-        TestCluster.at("local-cluster[1,16,2048]")
-            .with("spark.worker.resource.gpu.amount", "4")
-            .with("spark.worker.resource.gpu.discoveryScript", script.toString())
-            .with("spark.executor.cores", "8")
-            .with("spark.executor.resource.gpu.amount", "2")
-            .with("spark.task.resource.gpu.amount", "0.25")
+        twoExecutorsWithTwoGpus(folder, "0.25")
+            .withDynamicAllocation()
+            .with("spark.dynamicAllocation.enabled", "" + dynamic)
             .with("spark.executorEnv.LD_LIBRARY_PATH", doubles.toString())
             .with(
                 "spark.executorEnv.XCCL_DOUBLE_NCCL",
@@ -82,6 +81,9 @@ class GpuPlacementTest {
       List<RankPlacement> spread =
           placements(SparkXccl.over(cluster.numbers(100, 7)).ranksPerExecutor(1));
       assertThat(spread).extracting(RankPlacement::executor).hasSize(2).doesNotHaveDuplicates();
+      if (dynamic) {
+        return; // Spark's own addresses are not used, and a profile would get other executors
+      }
       assertThat(spread)
           .allMatch(placement -> placement.address.equals(VISIBLE.get(placement.device)));
 
@@ -94,5 +96,39 @@ class GpuPlacementTest {
                           .build()));
       assertThat(chosen).extracting(RankPlacement::cpus).containsExactly(7, 7);
     }
+  }
+
+  /** These executors have no NCCL. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aFitTakesTheCoresThatGpusLeaveIdle(boolean dynamic, @TempDir Path folder) throws IOException {
+    try (TestCluster cluster =
+        twoExecutorsWithTwoGpus(folder, "1")
+            .withDynamicAllocation()
+            .with("spark.dynamicAllocation.enabled", "" + dynamic)
+            .with("spark.cores.max", "8")
+            .with("spark.executorEnv.XCCL_NCCL_LIBRARY", "/nowhere/libnccl.so.2")) {
+      XcclJob<Integer> job = SparkXccl.over(cluster.numbers(100, 7));
+      assertThat(job.backend("cpu").run((comm, rows) -> XcclContext.get().cores())).containsExactly(4, 4);
+      assertThatThrownBy(() -> job.run(Ranks::total)).hasMessageContaining("nccl");
+      Dataset<Row> rows = MissingInternalTest.Application.rows(cluster);
+      assertThat(new XcclKMeans().fit(rows).clusterCenters()).hasSize(2);
+      assertThatThrownBy(() -> new XcclKMeans().setBackend("nccl").fit(rows)).hasMessageContaining("nccl");
+    }
+  }
+
+  private static TestCluster twoExecutorsWithTwoGpus(Path folder, String gpusPerTask) throws IOException {
+    // It lists GPUs by number, as the script in Spark's own examples does.
+    Path script =
+        Files.writeString(
+            folder.resolve("find-gpus"),
+            "#!/bin/sh\necho '{\"name\": \"gpu\", \"addresses\": [\"0\", \"1\", \"2\", \"3\"]}'\n");
+    assertThat(script.toFile().setExecutable(true)).isTrue();
+    return TestCluster.at("local-cluster[1,16,2048]")
+        .with("spark.worker.resource.gpu.amount", "4")
+        .with("spark.worker.resource.gpu.discoveryScript", script.toString())
+        .with("spark.executor.cores", "8")
+        .with("spark.executor.resource.gpu.amount", "2")
+        .with("spark.task.resource.gpu.amount", gpusPerTask);
   }
 }

@@ -1,4 +1,8 @@
 package org.xccl.it;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.spark.scheduler.SparkListener;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import org.apache.spark.scheduler.SparkListenerTaskStart;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -32,7 +36,8 @@ import scala.Tuple2;
  * harmed at a random moment, and prints what came of them as JSON lines. It exits with 1 on a hang
  * or a wrong result.
  *
- * <p>Arguments: the number of clean jobs, the number of harmed ones, and a seed.
+ * <p>Arguments: the number of clean jobs, the number of harmed ones, a seed, and "dynamic" or
+ * "fixed". A dynamic cluster has dynamic allocation, speculation, and other jobs in a third executor.
  */
 final class Soak {
   private enum Harm {
@@ -46,19 +51,51 @@ final class Soak {
   private static final int STEPS = 30;
   private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
-  private final TestCluster cluster =
-      TestCluster.executors(2, 1)
-          .with("spark.ui.retainedJobs", "10")
-          .with("spark.ui.retainedStages", "10")
-          .with("spark.worker.cleanup.enabled", "true");
+  private final TestCluster cluster;
   private final Random random;
+  private final AtomicLong speculativeTasks = new AtomicLong();
+  private final AtomicLong otherJobs = new AtomicLong();
 
-  private Soak(long seed) {
+  private Soak(long seed, boolean dynamic) {
     random = new Random(seed);
+    cluster =
+        (dynamic ? dynamicCluster() : TestCluster.executors(2, 1))
+            .with("spark.ui.retainedJobs", "10")
+            .with("spark.ui.retainedStages", "10")
+            .with("spark.worker.cleanup.enabled", "true");
+    if (dynamic) {
+      cluster.context().sc().addSparkListener(
+          new SparkListener() {
+            @Override
+            public void onTaskStart(SparkListenerTaskStart start) {
+              speculativeTasks.addAndGet(start.taskInfo().speculative() ? 1 : 0);
+            }
+          });
+      var unused = Ranks.inBackground(this::runOtherJobs);
+    }
+  }
+
+  private static TestCluster dynamicCluster() {
+    return TestCluster.hosts(3, 1)
+        .withDynamicAllocation()
+        .with("spark.dynamicAllocation.executorIdleTimeout", "5s")
+        .with("spark.speculation", "true")
+        .with("spark.speculation.quantile", "0.5")
+        .with("spark.speculation.task.duration.threshold", "100ms");
+  }
+
+  private Void runOtherJobs() {
+    while (true) {
+      // The harm that is meant for our jobs reaches these too.
+      if (catchThrowable(() -> cluster.numbers(2, 2).foreach(n -> Ranks.pause(40L + 80L * n))) == null) {
+        otherJobs.incrementAndGet();
+      }
+      Ranks.pause(100);
+    }
   }
 
   public static void main(String[] args) {
-    Soak soak = new Soak(Long.parseLong(args[2]));
+    Soak soak = new Soak(Long.parseLong(args[2]), args[3].equals("dynamic"));
     try {
       soak.clean(Integer.parseInt(args[0]));
       soak.harmed(Integer.parseInt(args[1]));
@@ -180,7 +217,7 @@ final class Soak {
     }
     print(
         Map.of(
-            "harmedJobs", jobs, "outcomes", outcomes, "longestMillisToAnError", slowestFailures));
+            "harmedJobs", jobs, "outcomes", outcomes, "longestMillisToAnError", slowestFailures, "speculativeTasks", speculativeTasks, "otherJobs", otherJobs));
   }
 
   private void inflict(Harm harm, long pid) {

@@ -1,4 +1,5 @@
 package org.xccl.it.linkage;
+import org.apache.spark.SparkConf;
 
 import java.io.IOException;
 import java.util.List;
@@ -41,12 +42,21 @@ public final class SmokeRun {
   }
 
   private static void run() throws IOException {
-    try (SparkSession spark =
-        SparkSession.builder().master("local[2]").config("spark.ui.enabled", false).getOrCreate()) {
+    SparkConf conf =
+        new SparkConf()
+            .setMaster("local[2]")
+            .setAppName("smoke run")
+            .set("spark.ui.enabled", "false")
+            .set("spark.xccl.fallback", "false");
+    try (SparkSession spark = SparkSession.builder().config(conf).getOrCreate()) {
       runJob(JavaSparkContext.fromSparkContext(spark.sparkContext()));
       fit(rows(spark));
     }
-    System.out.println("  A job and the five estimators ran.");
+    conf.set("spark.dynamicAllocation.enabled", "true").set("spark.dynamicAllocation.testing", "true");
+    try (JavaSparkContext context = new JavaSparkContext(conf)) {
+      runJob(context);
+    }
+    System.out.println("  The five estimators ran, and a job on each launcher.");
   }
 
   /** A user's program must end once it has stopped Spark. */
