@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.function.IntToDoubleFunction;
 import org.xccl.Communicator;
 import org.xccl.common.Preconditions;
+import org.xccl.ml.compute.ThreadTeam;
 import org.xccl.ml.optim.LbfgsOptimizer;
 import org.xccl.ml.optim.OptimizerResult;
 
@@ -25,7 +26,7 @@ public final class Lbfgs {
     void iterated(int iteration, double objective, double[] point);
   }
 
-  private final LbfgsOptimizer optimizer = new LbfgsOptimizer(100, 1e-6);
+  private final LbfgsOptimizer optimizer = new LbfgsOptimizer(100, 1e-6, ThreadTeam.SERIAL);
 
   /** Starts with 100 iterations, a tolerance of 1e-6, and neither penalties nor bounds. */
   public Lbfgs() {}

@@ -12,6 +12,7 @@ import org.xccl.ml.data.InstanceEncoder;
 import org.xccl.ml.fit.FitRunner;
 import org.xccl.ml.linear.FittedModel;
 import org.xccl.ml.linear.LinearSolver;
+import org.xccl.ml.linear.LossCopies;
 import org.xccl.ml.linear.MarginLossAlgorithm;
 import org.xccl.ml.linear.Penalty;
 
@@ -118,7 +119,7 @@ public final class LinearFit {
     return this;
   }
 
-  /** Overrides {@code spark.xccl.backend}. */
+  /** Overrides {@code spark.xccl.backend}. For a fit, {@code "auto"} means {@code "cpu"}. */
   public LinearFit backend(String name) {
     backend = requireNonNull(name, "backend");
     return this;
@@ -145,6 +146,6 @@ public final class LinearFit {
                 data,
                 new InstanceEncoder(input),
                 FittedModel.class,
-                new MarginLossAlgorithm(solver, loss, outputs)));
+                new MarginLossAlgorithm(solver, new LossCopies(loss), outputs)));
   }
 }

@@ -2,7 +2,10 @@ package org.xccl.ml;
 
 import java.io.Serializable;
 
-/** The loss of one row under a linear model. It may run on many threads at once. */
+/**
+ * The loss of one row under a linear model. A fit deserialises a copy for each thread, and never
+ * calls one from two threads at once, so it may keep scratch state in instance fields.
+ */
 @FunctionalInterface
 public interface MarginLoss extends Serializable {
   /**

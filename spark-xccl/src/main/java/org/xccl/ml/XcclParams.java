@@ -24,10 +24,15 @@ public interface XcclParams extends Params {
         ParamValidators.gtEq(1));
   }
 
-  /** {@code "auto"}, {@code "cpu"}, {@code "nccl"}, or a plugin's path on the executors. */
+  /**
+   * {@code "auto"}, {@code "cpu"}, {@code "nccl"}, or a plugin's path on the executors. An
+   * estimator computes on the CPU, so {@code "auto"} means {@code "cpu"}.
+   */
   default Param<String> backend() {
     return StringParams.create(
-        uid(), "backend", "auto, cpu, nccl, or a plugin's path; overrides spark.xccl.backend");
+        uid(),
+        "backend",
+        "auto (which means cpu), cpu, nccl, or a plugin's path; overrides spark.xccl.backend");
   }
 
   /** The value of {@link #ranks}, which must be set. */

@@ -5,4 +5,7 @@ package org.xccl.ml.compute;
  */
 public interface Block {
   int rows();
+
+  /** About how many numbers it holds, which measures both its memory and the work of reading it. */
+  long size();
 }

@@ -81,23 +81,25 @@ public final class Cholesky {
    * solves U'x = e(j), where e(j) is the j-th unit vector. The first j elements of that x are 0, so
    * they are not computed.
    */
-  public double[] inverseDiagonal() {
+  public double[] inverseDiagonal(ThreadTeam threads) {
     double[] diagonal = new double[size];
-    double[] panel = new double[PANEL * size];
-    for (int first = 0; first < size; first += PANEL) {
-      Cancellation.check();
-      int rest = size - first;
-      int width = Math.min(PANEL, rest);
-      Arrays.fill(panel, 0);
-      for (int j = 0; j < width; j++) {
-        panel[j * rest + j] = 1;
-      }
-      int corner = first * stride + first;
-      blas.dtrsm("L", "U", "T", "N", rest, width, 1, factor, corner, stride, panel, 0, rest);
-      for (int j = 0; j < width; j++) {
-        diagonal[first + j] = VectorOps.dot(panel, j * rest, panel, j * rest, rest);
-      }
-    }
+    threads.forEachRange(
+        size,
+        PANEL,
+        (first, end) -> {
+          Cancellation.check();
+          int rest = size - first;
+          int width = end - first;
+          double[] panel = new double[PANEL * rest];
+          for (int j = 0; j < width; j++) {
+            panel[j * rest + j] = 1;
+          }
+          int corner = first * stride + first;
+          blas.dtrsm("L", "U", "T", "N", rest, width, 1, factor, corner, stride, panel, 0, rest);
+          for (int j = 0; j < width; j++) {
+            diagonal[first + j] = VectorOps.dot(panel, j * rest, panel, j * rest, rest);
+          }
+        });
     return diagonal;
   }
 }

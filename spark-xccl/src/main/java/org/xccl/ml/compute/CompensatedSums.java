@@ -1,5 +1,7 @@
 package org.xccl.ml.compute;
 
+import java.util.Arrays;
+
 /** Sums that keep their rounding errors, and so have about twice the digits of a double. */
 public final class CompensatedSums {
   private final double[] sums;
@@ -16,6 +18,11 @@ public final class CompensatedSums {
     double taken = sum - sums[index];
     errors[index] += (sums[index] - (sum - taken)) + (value - taken);
     sums[index] = sum;
+  }
+
+  public void clear() {
+    Arrays.fill(sums, 0);
+    Arrays.fill(errors, 0);
   }
 
   /** One of these sums less one of the other's, with both rounding errors taken into account. */

@@ -60,13 +60,21 @@ public final class VectorOps {
   }
 
   public static void addTo(double[] target, double factor, double[] source) {
-    for (int i = 0; i < target.length; i++) {
+    addTo(target, factor, source, 0, target.length);
+  }
+
+  public static void addTo(double[] target, double factor, double[] source, int from, int to) {
+    for (int i = from; i < to; i++) {
       target[i] += factor * source[i];
     }
   }
 
   public static void scale(double[] values, double factor) {
-    for (int i = 0; i < values.length; i++) {
+    scale(values, factor, 0, values.length);
+  }
+
+  public static void scale(double[] values, double factor, int from, int to) {
+    for (int i = from; i < to; i++) {
       values[i] *= factor;
     }
   }

@@ -1,6 +1,6 @@
 /**
- * Arithmetic inside one rank: the pass over its blocks, vector and matrix routines, and noticing
- * that its task has been killed. Not a stable API.
+ * Arithmetic inside one rank: its threads, the pass over its blocks, vector and matrix routines,
+ * and noticing that its task has been killed. Not a stable API.
  *
  * <p>It knows no encoding of rows. Of the estimators' packages it imports only {@code shim}.
  */

@@ -2,11 +2,11 @@ package org.xccl.ml.data;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.ludovic.netlib.blas.BLAS;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import org.xccl.ml.compute.Cancellation;
-import org.xccl.ml.shim.Netlib;
+import org.xccl.ml.compute.MatrixOps;
+import org.xccl.ml.compute.MatrixOps.View;
 
 /**
  * Multiplies a batch of a block's rows by a matrix with {@code outputs} columns. A batch is small
@@ -19,14 +19,15 @@ import org.xccl.ml.shim.Netlib;
 public final class BlockMultiplier {
   private static final int CACHED_DOUBLES = 32 << 10;
 
-  private final BLAS blas = Netlib.blas();
   private final int features;
   private final int outputs;
   private final int[] rows;
   private @Nullable InstanceBlock block;
   private int count;
-  private double @Nullable [] dense;
-  private int offset;
+
+  /** The loaded rows as the columns of a matrix, or null if they stay sparse. */
+  private @Nullable View dense;
+
   private double[] copies = {};
 
   public BlockMultiplier(int features, int outputs) {
@@ -76,15 +77,13 @@ public final class BlockMultiplier {
     if (!isForBlas(of)) {
       dense = null;
     } else if (of.isDense() && rows[count - 1] - rows[0] == count - 1) {
-      dense = of.values;
-      offset = of.start(rows[0]);
+      dense = new View(of.values, of.start(rows[0]), features);
     } else {
       copies = copies.length < count * features ? new double[count * features] : copies;
       for (int i = 0; i < count; i++) {
         of.copyRow(rows[i], copies, i * features);
       }
-      dense = copies;
-      offset = 0;
+      dense = new View(copies, 0, features);
     }
   }
 
@@ -96,11 +95,11 @@ public final class BlockMultiplier {
     if (dense == null) {
       multiplySparse(requireNonNull(block), matrix, products);
     } else if (outputs == 1) {
-      blas.dgemv("T", features, count, 1, dense, offset, features, matrix, 0, 1, 0, products, 0, 1);
+      MatrixOps.multiplyTransposed(features, count, dense, matrix, products);
     } else {
-      blas.dgemm(
-          "N", "N", outputs, count, features, 1, matrix, 0, outputs, dense, offset, features, 0,
-          products, 0, outputs);
+      Arrays.fill(products, 0, count * outputs, 0);
+      MatrixOps.addProduct(
+          outputs, count, features, 1, byOutputs(matrix), dense, false, byOutputs(products));
     }
   }
 
@@ -112,12 +111,15 @@ public final class BlockMultiplier {
     if (dense == null) {
       addSparse(requireNonNull(block), matrix, factors);
     } else if (outputs == 1) {
-      blas.dgemv("N", features, count, 1, dense, offset, features, factors, 0, 1, 1, matrix, 0, 1);
+      MatrixOps.addProduct(features, count, dense, factors, matrix);
     } else {
-      blas.dgemm(
-          "N", "T", outputs, features, count, 1, factors, 0, outputs, dense, offset, features, 1,
-          matrix, 0, outputs);
+      MatrixOps.addProduct(
+          outputs, features, count, 1, byOutputs(factors), dense, true, byOutputs(matrix));
     }
+  }
+
+  private View byOutputs(double[] values) {
+    return new View(values, 0, outputs);
   }
 
   private void multiplySparse(InstanceBlock of, double[] matrix, double[] products) {

@@ -2,7 +2,6 @@ package org.xccl.ml.data;
 
 import java.util.Arrays;
 import java.util.stream.IntStream;
-import java.util.stream.StreamSupport;
 
 /**
  * Centres the features whose mean is very large compared with their standard deviation, such as
@@ -55,8 +54,7 @@ public final class ColumnShift {
     if (columns.length == 0) {
       return data;
     }
-    return data.withBlocks(
-        () -> StreamSupport.stream(data.blocks().spliterator(), false).map(this::apply).iterator());
+    return data.withBlocks(data.blocks().map(this::apply));
   }
 
   InstanceBlock apply(InstanceBlock block) {

@@ -28,7 +28,7 @@ public final class ColumnSummary {
     means = heaviestRow(data);
     deviations = new double[means.length];
     double[] origin = means;
-    double[] sums = data.sum(2 * origin.length, () -> new DistanceSums(origin));
+    double[] sums = data.sum(2 * origin.length, 2, () -> new DistanceSums(origin));
     double weight = data.weight();
     // This is MLlib's sum(w) - sum(w * w) / sum(w), in a form that keeps its precision when one row
     // has nearly all the weight.
@@ -114,9 +114,10 @@ public final class ColumnSummary {
    */
   private static double copyHeaviestRow(TrainingData data, double[] target) {
     double heaviest = 0;
-    for (InstanceBlock block : data.blocks()) {
+    for (InstanceBlock block : data.blocks().stored()) {
       int found = -1;
-      for (int row = 0; row < block.rows; row++) {
+      int candidates = block.weights.length == 0 ? 1 : block.rows;
+      for (int row = 0; row < candidates; row++) {
         if (block.weight(row) > heaviest) {
           heaviest = block.weight(row);
           found = row;
@@ -169,6 +170,8 @@ public final class ColumnSummary {
       for (int j = 0; j < features; j++) {
         addDistance(sums, j, sparseWeight.minus(0, storedWeight, j), -origin[j]);
       }
+      sparseWeight.clear();
+      storedWeight.clear();
       return 0;
     }
 

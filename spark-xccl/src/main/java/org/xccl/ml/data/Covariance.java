@@ -1,14 +1,18 @@
 package org.xccl.ml.data;
 
-import dev.ludovic.netlib.blas.BLAS;
 import java.util.Arrays;
 import org.xccl.ml.compute.BlockPass;
 import org.xccl.ml.compute.Cancellation;
-import org.xccl.ml.shim.Netlib;
+import org.xccl.ml.compute.MatrixOps;
+import org.xccl.ml.compute.MatrixOps.View;
 
 /**
  * Computes the covariance matrix without dividing by the total weight: for every two centred
  * columns, the weighted sum of their products. The label counts as the last column.
+ *
+ * <p>Centring would make sparse rows dense, so only their columns that lie far from zero are
+ * shifted. Their column sums and their total weight follow the matrix in the pass's array, and
+ * centre the products at the end.
  */
 public final class Covariance implements BlockPass.Aggregator<InstanceBlock> {
   private static final int BUFFERED_ROWS = 256;
@@ -26,11 +30,9 @@ public final class Covariance implements BlockPass.Aggregator<InstanceBlock> {
    */
   private static final double MAX_UNCENTRED_RATIO = 30;
 
-  private final BLAS blas = Netlib.blas();
   private final int size;
   private final double[] means;
 
-  private final ColumnSummary summary;
   private final ColumnShift shift;
   private final long sampleEvery;
 
@@ -39,27 +41,20 @@ public final class Covariance implements BlockPass.Aggregator<InstanceBlock> {
 
   private int pendingRows;
 
-  // Centring would make sparse rows dense, so only their columns that lie far from zero are
-  // shifted. These column sums and their total weight then centre the products at the end.
-  private final double[] sparseSums;
-  private double sparseWeight;
-
-  private Covariance(ColumnSummary summary, long sampleEvery) {
-    this.summary = summary;
+  private Covariance(ColumnSummary summary, ColumnShift shift, long sampleEvery) {
     this.sampleEvery = sampleEvery;
-    shift = new ColumnShift(summary, MAX_UNCENTRED_RATIO);
+    this.shift = shift;
     size = summary.label() + 1;
     means = new double[size];
     Arrays.setAll(means, summary::mean);
     // The buffer has one unused row, because Spark 3.5's BLAS checks bounds as if a panel reached
     // to the end of its last row.
     pending = new double[(BUFFERED_ROWS + 1) * size];
-    sparseSums = new double[size];
   }
 
   /**
    * A collective: returns the symmetric matrix, which has one more row and column than there are
-   * features.
+   * features. The array has further elements after it.
    */
   public static double[] of(TrainingData data, ColumnSummary summary) {
     return of(data, summary, 1);
@@ -69,12 +64,17 @@ public final class Covariance implements BlockPass.Aggregator<InstanceBlock> {
    * A collective: returns the matrix of a sample, which takes one row in every {@code sampleEvery}.
    */
   public static double[] of(TrainingData data, ColumnSummary summary, long sampleEvery) {
-    long size = summary.label() + 1L;
-    int length = InvalidInputException.checkLength(size * size, "The covariance matrix");
-    return data.sum(length, () -> new Covariance(summary, sampleEvery));
+    int size = summary.label() + 1;
+    int length = InvalidInputException.checkLength(size * (size + 1L) + 1, "The covariance matrix");
+    ColumnShift shift = new ColumnShift(summary, MAX_UNCENTRED_RATIO);
+    // A value is multiplied by half of its row's values, in a tighter loop than other passes have.
+    double cost = data.storedValues() / (8.0 * data.weightedRows() * sampleEvery);
+    double[] sums = data.sum(length, cost, () -> new Covariance(summary, shift, sampleEvery));
+    centreAndMirror(shift.apply(summary), sums);
+    return sums;
   }
 
-  /** Only the upper triangle of {@code sums} is valid until {@link #finish} mirrors it. */
+  /** Only the upper triangle of the matrix is valid. */
   @Override
   public void add(InstanceBlock raw, long rowsBefore, double[] sums) {
     boolean dense = raw.isWorthExpanding();
@@ -92,7 +92,6 @@ public final class Covariance implements BlockPass.Aggregator<InstanceBlock> {
   @Override
   public double finish(double[] sums) {
     flush(sums);
-    centreAndMirror(shift.apply(summary), sums);
     return 0;
   }
 
@@ -110,31 +109,23 @@ public final class Covariance implements BlockPass.Aggregator<InstanceBlock> {
   }
 
   /**
-   * Adds the buffered rows' products. It calls dgemm for each panel of columns, since dsyrk is slow
-   * without a native library.
+   * Adds the buffered rows' products. It takes a general product for each panel of columns, since
+   * dsyrk is slow without a native library.
    */
   private void flush(double[] sums) {
     int panel = Math.min(MAX_PANEL, Math.max(32, size / 64 * 8));
     for (int first = 0; first < size && pendingRows > 0; first += panel) {
       Cancellation.check();
       int width = Math.min(panel, size - first);
-      blas.dgemm(
-          "N",
-          "T",
+      MatrixOps.addProduct(
           first + width,
           width,
           pendingRows,
           1,
-          pending,
-          0,
-          size,
-          pending,
-          first,
-          size,
-          1,
-          sums,
-          first * size,
-          size);
+          new View(pending, 0, size),
+          new View(pending, first, size),
+          true,
+          new View(sums, first * size, size));
     }
     pendingRows = 0;
   }
@@ -154,9 +145,10 @@ public final class Covariance implements BlockPass.Aggregator<InstanceBlock> {
     double label = block.label(row) - means[last];
     block.addRow(row, weight * label, sums, last * size);
     sums[last * size + last] += weight * label * label;
-    block.addRow(row, weight, sparseSums, 0);
-    sparseSums[last] += weight * label;
-    sparseWeight += weight;
+    int sparseSums = size * size;
+    block.addRow(row, weight, sums, sparseSums);
+    sums[sparseSums + last] += weight * label;
+    sums[sparseSums + size] += weight;
   }
 
   /**
@@ -165,7 +157,11 @@ public final class Covariance implements BlockPass.Aggregator<InstanceBlock> {
    * @param shifted the summary of the columns as the sparse rows were summed, that is, after the
    *     shift
    */
-  private void centreAndMirror(ColumnSummary shifted, double[] sums) {
+  private static void centreAndMirror(ColumnSummary shifted, double[] sums) {
+    int size = shifted.label() + 1;
+    double[] sparseSums = Arrays.copyOfRange(sums, size * size, size * size + size);
+    double sparseWeight = sums[size * size + size];
+    double[] means = new double[size];
     Arrays.setAll(means, shifted::mean);
     means[size - 1] = 0; // sparse rows' labels are centred already
     for (int j = 0; j < size; j++) {

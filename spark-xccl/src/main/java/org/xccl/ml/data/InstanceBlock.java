@@ -72,6 +72,12 @@ public final class InstanceBlock implements Block {
     return rows;
   }
 
+  /** Each row counts as one more number, for its label or its start. */
+  @Override
+  public long size() {
+    return (long) values.length + rows;
+  }
+
   public boolean isDense() {
     return starts.length == 0;
   }

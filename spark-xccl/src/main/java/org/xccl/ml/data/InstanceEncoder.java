@@ -6,6 +6,7 @@ import org.apache.spark.sql.Dataset;
 import org.xccl.Communicator;
 import org.xccl.common.Iterators;
 import org.xccl.job.shim.ScalaBridge;
+import org.xccl.ml.compute.ThreadTeam;
 import org.xccl.ml.shim.RowCursor;
 import scala.Product;
 import scala.Tuple6;
@@ -21,9 +22,9 @@ public record InstanceEncoder(InputColumns input) implements RowEncoder<Training
   }
 
   @Override
-  public TrainingData decode(Communicator comm, Iterable<Product> blocks) {
+  public TrainingData decode(Communicator comm, ThreadTeam threads, Iterable<Product> blocks) {
     return TrainingData.of(
-        comm, () -> Iterators.map(blocks.iterator(), InstanceEncoder::fromTuple), input);
+        comm, threads, () -> Iterators.map(blocks.iterator(), InstanceEncoder::fromTuple), input);
   }
 
   private static Iterator<Product> toTuples(Iterator<InstanceBlock> blocks) {

@@ -4,6 +4,7 @@ import java.io.Serializable;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
 import org.xccl.Communicator;
+import org.xccl.ml.compute.ThreadTeam;
 import scala.Product;
 
 /**
@@ -23,7 +24,7 @@ public interface RowEncoder<D> extends Serializable {
 
   /**
    * A collective: makes a rank's data from the blocks that it was given. They may not fit in
-   * memory, so the result should read them anew in each pass.
+   * memory, so the result should read them anew in each pass. The rank computes on {@code threads}.
    */
-  D decode(Communicator comm, Iterable<Product> blocks);
+  D decode(Communicator comm, ThreadTeam threads, Iterable<Product> blocks);
 }

@@ -2,9 +2,12 @@ package org.xccl.ml.data;
 
 import java.util.Arrays;
 import java.util.function.Supplier;
+import java.util.stream.LongStream;
 import org.xccl.Communicator;
 import org.xccl.ReduceOp;
 import org.xccl.ml.compute.BlockPass;
+import org.xccl.ml.compute.RankBlocks;
+import org.xccl.ml.compute.ThreadTeam;
 
 /**
  * One rank's blocks, with statistics of the rows of all ranks. Only {@code blocks} and {@code
@@ -19,7 +22,7 @@ import org.xccl.ml.compute.BlockPass;
  */
 public record TrainingData(
     Communicator comm,
-    Iterable<InstanceBlock> blocks,
+    RankBlocks<InstanceBlock> blocks,
     long ownRows,
     int features,
     long storedValues,
@@ -32,8 +35,10 @@ public record TrainingData(
    * A collective: computes the statistics. Every rank throws if there are no rows, or if they
    * differ in their number of features.
    */
-  static TrainingData of(Communicator comm, Iterable<InstanceBlock> blocks, InputColumns input) {
+  static TrainingData of(
+      Communicator comm, ThreadTeam threads, Iterable<InstanceBlock> blocks, InputColumns input) {
     long ownRows = 0;
+    LongStream.Builder sizes = LongStream.builder();
     // In order: weightedRows, weight, pairedWeight and storedValues.
     double[] sums = new double[4];
     // In order: the most features, minus the fewest features, and maxLabel.
@@ -41,6 +46,7 @@ public record TrainingData(
     Arrays.fill(maxima, Double.NEGATIVE_INFINITY);
     for (InstanceBlock block : blocks) {
       ownRows += block.rows;
+      sizes.add(block.size());
       sums[3] += block.values.length;
       maxima[0] = Math.max(maxima[0], block.features);
       maxima[1] = Math.max(maxima[1], -block.features);
@@ -67,7 +73,7 @@ public record TrainingData(
     }
     return new TrainingData(
         comm,
-        blocks,
+        new RankBlocks<>(threads, blocks, sizes.build().toArray()),
         ownRows,
         (int) maxima[0],
         (long) sums[3],
@@ -84,7 +90,12 @@ public record TrainingData(
     return Arrays.stream(weights, 0, comm.rank()).sum();
   }
 
-  TrainingData withBlocks(Iterable<InstanceBlock> others) {
+  /** The threads on which this rank computes. */
+  public ThreadTeam threads() {
+    return blocks.threads();
+  }
+
+  TrainingData withBlocks(RankBlocks<InstanceBlock> others) {
     return new TrainingData(
         comm,
         others,
@@ -116,7 +127,7 @@ public record TrainingData(
 
   /** A collective: the total weight of each class's rows. */
   public double[] classWeights(int classes) {
-    return sum(classes, () -> TrainingData::addClassWeights);
+    return sum(classes, 1, () -> TrainingData::addClassWeights);
   }
 
   private static void addClassWeights(InstanceBlock block, long rowsBefore, double[] weights) {
@@ -129,10 +140,12 @@ public record TrainingData(
 
   /**
    * A collective: runs one pass on each rank, and returns its {@code length} sums over all ranks.
+   * The arguments are those of {@link BlockPass}.
    */
-  public double[] sum(int length, Supplier<BlockPass.Aggregator<InstanceBlock>> aggregators) {
+  public double[] sum(
+      int length, double cost, Supplier<BlockPass.Aggregator<InstanceBlock>> aggregators) {
     double[] sums = new double[length];
-    new BlockPass<>(blocks, aggregators).run(sums);
+    new BlockPass<>(blocks, length, cost, aggregators).run(sums);
     comm.allReduce(sums, ReduceOp.SUM);
     return sums;
   }

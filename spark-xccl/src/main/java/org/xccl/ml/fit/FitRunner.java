@@ -11,15 +11,19 @@ import org.apache.spark.ml.param.Params;
 import org.apache.spark.ml.param.shared.HasAggregationDepth;
 import org.apache.spark.ml.param.shared.HasMaxBlockSizeInMB;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.xccl.job.Progress;
 import org.xccl.job.SparkXccl;
+import org.xccl.job.XcclContext;
 import org.xccl.job.XcclJob;
 import org.xccl.job.XcclJobException;
+import org.xccl.job.config.ConfigEntry;
 import org.xccl.job.shim.Blocks;
+import org.xccl.ml.compute.ThreadTeam;
 import org.xccl.ml.data.InstanceBlock;
 import org.xccl.ml.data.InvalidInputException;
 import org.xccl.ml.data.RowEncoder;
@@ -85,7 +89,7 @@ public record FitRunner(
             .copyRows(false)
             .onProgress(this::report);
     job = ranks == null ? job : job.ranks(ranks);
-    job = backend == null ? job : job.backend(backend);
+    job = job.backend(chooseBackend(data.sparkSession()));
     boolean reportsAll = listener != null;
     if (storage != null) {
       blocks.persist(storage);
@@ -96,7 +100,10 @@ public record FitRunner(
             boolean isRoot = comm.rank() == 0;
             FitProgress progress = new FitProgress(isRoot, reportsAll);
             FitContext context = new FitContext(progress, new FitCheckpoint(isRoot, savepoint));
-            R fitted = algorithm.fit(encoder.decode(comm, ownBlocks), context);
+            R fitted;
+            try (ThreadTeam threads = new ThreadTeam(XcclContext.get().cores())) {
+              fitted = algorithm.fit(encoder.decode(comm, threads, ownBlocks), context);
+            }
             return isRoot
                 ? JavaSerialization.write(new Outcome(fitted, progress.warnings()))
                 : new byte[0];
@@ -113,6 +120,20 @@ public record FitRunner(
         Blocks.unpersist(blocks);
       }
     }
+  }
+
+  /**
+   * A fit's sums are in the CPU's memory, so {@code auto} means {@code cpu}: NCCL would only add
+   * copies to and from a GPU.
+   */
+  private String chooseBackend(SparkSession session) {
+    String key = ConfigEntry.BACKEND.key();
+    String named =
+        backend != null
+            ? backend
+            : session.conf().get(key, session.sparkContext().getConf().get(key, "auto"));
+    String parsed = ConfigEntry.BACKEND.parse(named);
+    return parsed.equals("auto") ? "cpu" : parsed;
   }
 
   private void report(Progress progress) {

@@ -3,8 +3,8 @@
  * checkpoints. A new estimator writes a {@link org.xccl.ml.fit.FitAlgorithm}, and passes it to
  * {@link org.xccl.ml.fit.FitRunner} with an encoder of its rows. Not a stable API.
  *
- * <p>It imports {@code data}, {@code optim}, and the public API and the shim of {@code
- * org.xccl.job}. It imports no family of estimators.
+ * <p>It imports {@code compute}, {@code data}, {@code optim}, and the public API, the settings and
+ * the shim of {@code org.xccl.job}. It imports no family of estimators.
  */
 @NullMarked
 package org.xccl.ml.fit;

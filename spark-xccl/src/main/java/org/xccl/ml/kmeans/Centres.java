@@ -6,15 +6,12 @@ import org.xccl.ml.data.BlockMultiplier;
 import org.xccl.ml.data.InstanceBlock;
 import org.xccl.ml.data.InvalidInputException;
 
-/**
- * The centres of the clusters, and exact distances from rows to them. It is not thread-safe, since
- * distances share a scratch array.
- */
+/** The centres of the clusters, and exact distances from rows to them. */
 final class Centres {
   /**
    * A sparse row's squared distance is found by subtracting from the centre's squared length. If
    * less than this share of that is left, rounding has taken too many digits, and the distance is
-   * computed again from the dense row.
+   * computed again feature by feature.
    */
   private static final double MIN_ACCURATE_RATIO = 1e-6;
 
@@ -23,8 +20,6 @@ final class Centres {
 
   /** The same points, in the layout that {@link BlockMultiplier} needs. */
   final double[] matrix;
-
-  private double[] expanded = {};
 
   Centres(double[][] points) {
     this.points = points;
@@ -44,6 +39,14 @@ final class Centres {
 
   int count() {
     return points.length;
+  }
+
+  /**
+   * The cost of a pass that searches these centres, as {@code BlockPass} counts it. It is well
+   * below one multiplication for each centre, since bounds let most searches be skipped.
+   */
+  double passCost() {
+    return 1 + count() / 4.0;
   }
 
   int features() {
@@ -69,11 +72,22 @@ final class Centres {
     for (int at = block.start(row), end = block.end(row); at < end; at++) {
       sum += block.values[at] * (block.values[at] - 2 * point[block.indices[at]]);
     }
-    if (sum >= MIN_ACCURATE_RATIO * squaredLengths[centre]) {
-      return sum;
+    return sum >= MIN_ACCURATE_RATIO * squaredLengths[centre]
+        ? sum
+        : sumOfSquares(block, row, point);
+  }
+
+  /** A sparse row's squared distance from a point, as a sum in which nothing cancels. */
+  private static double sumOfSquares(InstanceBlock block, int row, double[] point) {
+    double sum = 0;
+    int next = 0;
+    for (int at = block.start(row), end = block.end(row); at < end; at++) {
+      int j = block.indices[at];
+      sum +=
+          VectorOps.dot(point, next, point, next, j - next)
+              + VectorOps.square(block.values[at] - point[j]);
+      next = j + 1;
     }
-    expanded = expanded.length == 0 ? new double[point.length] : expanded;
-    block.copyRow(row, expanded, 0);
-    return VectorOps.squaredDistance(expanded, 0, point);
+    return sum + VectorOps.dot(point, next, point, next, point.length - next);
   }
 }

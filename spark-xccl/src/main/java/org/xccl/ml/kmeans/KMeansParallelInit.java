@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.ml.linalg.Vector;
@@ -82,32 +83,36 @@ public record KMeansParallelInit(int k, int rounds, long seed, boolean cosine)
    */
   private static double[] weigh(
       TrainingData data, NearestCandidate nearest, List<Vector> candidates) {
-    double[] weights = new double[candidates.size()];
-    nearest.forEach(
-        candidates, (block, row, centre, distance) -> weights[centre] += block.weight(row));
-    data.comm().allReduce(weights, ReduceOp.SUM);
+    NearestCandidate.Visitor addWeight =
+        (block, row, candidate, distance, sums) -> sums[candidate] += block.weight(row);
+    double[] weights = nearest.sum(candidates, candidates.size(), () -> addWeight);
     double minWeight = data.weight() > 0 ? 1e-15 * data.weight() : 1;
     Arrays.setAll(weights, i -> Math.max(weights[i], minWeight));
     return weights;
   }
 
   /**
-   * A collective: divides the tries among the ranks, and gives every rank the centres of the try
-   * with the lowest cost. The earlier try wins a tie.
+   * A collective: divides the tries among the ranks and their threads, and gives every rank the
+   * centres of the try with the lowest cost. The earlier try wins a tie.
    */
   private double[][] best(
       TrainingData data, LocalKMeansPlusPlus candidates, int tries, SplittableRandom random) {
     Communicator comm = data.comm();
     double[] costs = new double[tries];
     double[][][] results = new double[tries][][];
-    for (int i = 0; i < tries; i++) {
-      SplittableRandom own = random.split();
-      if (i % comm.size() == comm.rank()) {
-        LocalKMeansPlusPlus.Clustering clustering = candidates.cluster(k, cosine, own);
-        costs[i] = clustering.cost();
-        results[i] = clustering.centres();
-      }
-    }
+    SplittableRandom[] randoms =
+        Stream.generate(random::split).limit(tries).toArray(SplittableRandom[]::new);
+    int[] own = IntStream.range(0, tries).filter(i -> i % comm.size() == comm.rank()).toArray();
+    data.threads()
+        .forEach(
+            own.length,
+            index -> {
+              int i = own[index];
+              LocalKMeansPlusPlus.Clustering clustering =
+                  candidates.cluster(k, cosine, randoms[i], data.threads());
+              costs[i] = clustering.cost();
+              results[i] = clustering.centres();
+            });
     comm.allReduce(costs, ReduceOp.SUM);
     int best = 0;
     for (int i = 1; i < tries; i++) {

@@ -3,6 +3,7 @@ package org.xccl.ml.kmeans;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import org.xccl.ml.compute.BlockPass;
+import org.xccl.ml.compute.RankBlocks;
 import org.xccl.ml.compute.VectorOps;
 import org.xccl.ml.data.InstanceBlock;
 
@@ -38,7 +39,7 @@ final class Lloyd {
   private double secondMove;
 
   Lloyd(
-      Iterable<InstanceBlock> blocks,
+      RankBlocks<InstanceBlock> blocks,
       long rows,
       Centres centres,
       boolean cosine,
@@ -51,7 +52,8 @@ final class Lloyd {
     mean = new double[centres.features()];
     firstWeight = centres.matrix.length;
     sums = new double[firstWeight + centres.count() + 1];
-    pass = new BlockPass<>(blocks, () -> new Assigner(usesProducts));
+    pass =
+        new BlockPass<>(blocks, sums.length, centres.passCost(), () -> new Assigner(usesProducts));
   }
 
   /**
@@ -144,7 +146,7 @@ final class Lloyd {
         double weight = block.weight(first + i);
         block.addRow(first + i, weight, partial, chosen[i] * mean.length);
         partial[firstWeight + chosen[i]] += weight;
-        partial[partial.length - 1] += weight * distances[i];
+        partial[sums.length - 1] += weight * distances[i];
       }
     }
   }

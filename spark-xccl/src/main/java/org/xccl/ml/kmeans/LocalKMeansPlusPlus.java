@@ -8,6 +8,8 @@ import org.apache.spark.ml.linalg.SparseVector;
 import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.Vectors;
 import org.xccl.ml.compute.Cancellation;
+import org.xccl.ml.compute.RankBlocks;
+import org.xccl.ml.compute.ThreadTeam;
 import org.xccl.ml.compute.VectorOps;
 import org.xccl.ml.data.BlockBuilder;
 import org.xccl.ml.data.InstanceBlock;
@@ -42,9 +44,9 @@ final class LocalKMeansPlusPlus {
     return points.stream().map(point -> point.copy().toArray()).toArray(double[][]::new);
   }
 
-  Clustering cluster(int count, boolean cosine, SplittableRandom random) {
+  Clustering cluster(int count, boolean cosine, SplittableRandom random, ThreadTeam threads) {
     Centres centres = new Centres(toArrays(chooseInitial(count, random)));
-    Lloyd lloyd = new Lloyd(blocks(), points.size(), centres, cosine, true);
+    Lloyd lloyd = new Lloyd(blocks(threads), points.size(), centres, cosine, true);
     double cost;
     int steps = 0;
     do {
@@ -115,7 +117,7 @@ final class LocalKMeansPlusPlus {
     return drawn;
   }
 
-  private List<InstanceBlock> blocks() {
+  private RankBlocks<InstanceBlock> blocks(ThreadTeam threads) {
     List<InstanceBlock> blocks = new ArrayList<>();
     BlockBuilder builder =
         new BlockBuilder(0, points.get(0).size(), InstanceBlock.MAX_BYTES, blocks::add);
@@ -127,6 +129,7 @@ final class LocalKMeansPlusPlus {
       }
     }
     builder.flush();
-    return blocks;
+    return new RankBlocks<>(
+        threads, blocks, blocks.stream().mapToLong(InstanceBlock::size).toArray());
   }
 }

@@ -1,7 +1,9 @@
 package org.xccl.ml.kmeans;
 
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.spark.ml.linalg.Vector;
+import org.xccl.ml.compute.BlockPass;
 import org.xccl.ml.data.InstanceBlock;
 import org.xccl.ml.data.TrainingData;
 
@@ -12,7 +14,12 @@ import org.xccl.ml.data.TrainingData;
  * searches all the candidates in every round.
  */
 final class NearestCandidate {
-  private final Iterable<InstanceBlock> blocks;
+  /** Is given rows with their nearest candidates, and adds to a pass's partial sums. */
+  interface Visitor {
+    void visit(InstanceBlock block, int row, int candidate, double squaredDistance, double[] sums);
+  }
+
+  private final TrainingData data;
   private final boolean caches;
   private final int[] candidate;
   private final double[] distance;
@@ -20,45 +27,70 @@ final class NearestCandidate {
   /** How many of the candidates the cached results have taken into account. */
   private int searched;
 
-  /** During a pass, the current row's index among all of this rank's rows. */
-  private int rankRow;
-
   NearestCandidate(TrainingData data) {
-    blocks = data.blocks();
+    this.data = data;
     caches = data.ownRows() <= NearestCentre.MAX_CACHED_ROWS;
     candidate = new int[caches ? (int) data.ownRows() : 0];
     distance = new double[candidate.length];
   }
 
   /**
-   * Gives the visitor every row with its nearest candidate. The list must begin with the candidates
-   * of the previous call.
+   * A collective: gives every row with its nearest candidate to a visitor, and returns the {@code
+   * length} sums over all ranks. The list must begin with the candidates of the previous call.
+   *
+   * @param visitors gives each thread its visitor
    */
-  void forEach(List<Vector> candidates, NearestCentre.Visitor visitor) {
-    if (!caches) {
-      among(candidates).forEach(blocks, visitor);
-      return;
-    }
+  double[] sum(List<Vector> candidates, int length, Supplier<Visitor> visitors) {
     // A search needs at least one candidate, so if there are no new ones, the last is searched
     // again.
-    int first = Math.min(searched, candidates.size() - 1);
-    rankRow = 0;
-    among(candidates.subList(first, candidates.size()))
-        .forEach(
-            blocks,
-            (block, row, found, squaredDistance) -> {
-              if (searched == 0 || squaredDistance < distance[rankRow]) {
-                candidate[rankRow] = first + found;
-                distance[rankRow] = squaredDistance;
-              }
-              visitor.visit(block, row, candidate[rankRow], distance[rankRow]);
-              rankRow++;
-            });
+    int first = caches ? Math.min(searched, candidates.size() - 1) : 0;
+    List<Vector> added = candidates.subList(first, candidates.size());
+    Centres.checkSize(added.size(), data.features());
+    Centres centres = new Centres(LocalKMeansPlusPlus.toArrays(added));
+    double[] sums =
+        data.sum(length, centres.passCost(), () -> new Search(centres, first, visitors.get()));
     searched = candidates.size();
+    return sums;
   }
 
-  private static NearestCentre among(List<Vector> candidates) {
-    Centres.checkSize(candidates.size(), candidates.get(0).size());
-    return new NearestCentre(new Centres(LocalKMeansPlusPlus.toArrays(candidates)), true);
+  /** Searches the candidates from {@code firstCandidate} on, a batch of rows at a time. */
+  private final class Search implements BlockPass.Aggregator<InstanceBlock> {
+    private final NearestCentre nearest;
+    private final int firstCandidate;
+    private final Visitor visitor;
+    private final int[] rows;
+
+    Search(Centres centres, int firstCandidate, Visitor visitor) {
+      nearest = new NearestCentre(centres, true);
+      this.firstCandidate = firstCandidate;
+      this.visitor = visitor;
+      rows = new int[nearest.centre.length];
+    }
+
+    @Override
+    public void add(InstanceBlock block, long rowsBefore, double[] sums) {
+      int stride = nearest.stride(block);
+      for (int first = 0; first < block.rows; first += stride) {
+        int count = Math.min(stride, block.rows - first);
+        for (int i = 0; i < count; i++) {
+          rows[i] = first + i;
+        }
+        nearest.search(block, rows, count);
+        for (int i = 0; i < count; i++) {
+          int found = firstCandidate + nearest.centre[i];
+          double squaredDistance = nearest.distance[i];
+          if (caches) {
+            int rankRow = (int) rowsBefore + rows[i];
+            if (searched == 0 || squaredDistance < distance[rankRow]) {
+              candidate[rankRow] = found;
+              distance[rankRow] = squaredDistance;
+            }
+            found = candidate[rankRow];
+            squaredDistance = distance[rankRow];
+          }
+          visitor.visit(block, rows[i], found, squaredDistance, sums);
+        }
+      }
+    }
   }
 }

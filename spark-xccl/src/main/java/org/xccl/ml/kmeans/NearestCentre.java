@@ -28,11 +28,6 @@ final class NearestCentre {
    */
   final double[] secondDistance;
 
-  /** Is given each row, with its nearest centre. */
-  interface Visitor {
-    void visit(InstanceBlock block, int row, int centre, double squaredDistance);
-  }
-
   private final Centres centres;
   private final boolean usesProducts;
   private final BlockMultiplier multiplier;
@@ -54,22 +49,6 @@ final class NearestCentre {
   /** The most rows of this block that one search takes. */
   int stride(InstanceBlock block) {
     return multiplier.stride(block);
-  }
-
-  void forEach(Iterable<InstanceBlock> blocks, Visitor visitor) {
-    int[] rows = new int[centre.length];
-    for (InstanceBlock block : blocks) {
-      for (int first = 0; first < block.rows; first += stride(block)) {
-        int count = Math.min(stride(block), block.rows - first);
-        for (int i = 0; i < count; i++) {
-          rows[i] = first + i;
-        }
-        search(block, rows, count);
-        for (int i = 0; i < count; i++) {
-          visitor.visit(block, rows[i], centre[i], distance[i]);
-        }
-      }
-    }
   }
 
   /**

@@ -2,6 +2,8 @@ package org.xccl.ml.linear;
 
 import java.util.Arrays;
 import org.xccl.ml.Objective;
+import org.xccl.ml.compute.Segments;
+import org.xccl.ml.compute.ThreadTeam;
 import org.xccl.ml.compute.VectorOps;
 import org.xccl.ml.data.ColumnSummary;
 
@@ -14,6 +16,7 @@ import org.xccl.ml.data.ColumnSummary;
 final class FeatureScaling {
   private final ModelLayout layout;
   private final boolean hasIntercept;
+  private final Segments byFeature;
 
   /** For each feature, what its variable is multiplied by to give its coefficient. */
   private final double[] scales;
@@ -26,7 +29,9 @@ final class FeatureScaling {
       ColumnSummary summary,
       Penalty penalty,
       boolean hasIntercept,
-      boolean centred) {
+      boolean centred,
+      ThreadTeam threads) {
+    byFeature = new Segments(threads, layout.features());
     this.layout = layout;
     this.hasIntercept = hasIntercept;
     scales = new double[layout.features()];
@@ -69,10 +74,13 @@ final class FeatureScaling {
     int rest = layout.intercept(0);
     System.arraycopy(variables, rest, model, rest, model.length - rest);
     if (outputs == 1) { // a separate loop, which the JIT compiler can vectorise
-      for (int j = 0; j < scales.length; j++) {
-        model[j] = variables[j] * scales[j];
-      }
-      model[rest] -= VectorOps.dot(centres, model);
+      model[rest] -=
+          byFeature.sum((from, to) -> {
+            for (int j = from; j < to; j++) {
+              model[j] = variables[j] * scales[j];
+            }
+            return VectorOps.dot(centres, from, model, from, to - from);
+          });
       return;
     }
     for (int j = 0; j < scales.length; j++) {
@@ -102,16 +110,20 @@ final class FeatureScaling {
     }
     if (outputs == 1) {
       double byIntercept = gradient[rest];
-      for (int j = 0; j < scales.length; j++) {
-        gradient[j] = (gradient[j] - byIntercept * centres[j]) * scales[j];
-      }
+      byFeature.forEach((from, to) -> {
+        for (int j = from; j < to; j++) {
+          gradient[j] = (gradient[j] - byIntercept * centres[j]) * scales[j];
+        }
+      });
       return;
     }
-    for (int j = 0; j < scales.length; j++) {
-      for (int k = 0; k < outputs; k++) {
-        int at = j * outputs + k;
-        gradient[at] = (gradient[at] - gradient[rest + k] * centres[j]) * scales[j];
+    byFeature.forEach((from, to) -> {
+      for (int j = from; j < to; j++) {
+        for (int k = 0; k < outputs; k++) {
+          int at = j * outputs + k;
+          gradient[at] = (gradient[at] - gradient[rest + k] * centres[j]) * scales[j];
+        }
       }
-    }
+    });
   }
 }

@@ -1,5 +1,6 @@
 package org.xccl.ml.linear;
 
+import java.util.function.Supplier;
 import org.xccl.ml.MarginLoss;
 import org.xccl.ml.Objective;
 import org.xccl.ml.compute.BlockPass;
@@ -13,7 +14,6 @@ import org.xccl.ml.data.TrainingData;
  */
 public final class LinearObjective implements Objective {
   private final TrainingData data;
-  private final MarginLoss loss;
 
   private final ModelLayout layout;
   private final BlockPass<InstanceBlock> pass;
@@ -21,11 +21,16 @@ public final class LinearObjective implements Objective {
   /** The point that the running pass evaluates. */
   private double[] model = {};
 
-  public LinearObjective(TrainingData data, ModelLayout layout, MarginLoss loss) {
+  /** Each thread takes its loss from {@code losses}. */
+  public LinearObjective(TrainingData data, ModelLayout layout, Supplier<MarginLoss> losses) {
     this.data = data;
     this.layout = layout;
-    this.loss = loss;
-    pass = new BlockPass<>(data.blocks(), () -> new LossAggregator());
+    pass =
+        new BlockPass<>(
+            data.blocks(),
+            layout.length(),
+            layout.outputs(),
+            () -> new LossAggregator(losses.get()));
   }
 
   @Override
@@ -40,8 +45,12 @@ public final class LinearObjective implements Objective {
     private final int firstIntercept = layout.intercept(0);
     private final BlockMultiplier multiplier = new BlockMultiplier(layout.features(), outputs);
     private final double[] products = new double[multiplier.capacity() * outputs];
-    private final double[] margins = new double[outputs + layout.extras()];
+    private final MarginLoss loss;
     private double lossSum;
+
+    LossAggregator(MarginLoss loss) {
+      this.loss = loss;
+    }
 
     @Override
     public void add(InstanceBlock block, long rowsBefore, double[] gradient) {
@@ -67,6 +76,8 @@ public final class LinearObjective implements Objective {
      */
     private double differentiate(
         InstanceBlock block, int first, int count, double[] model, double[] gradient) {
+      // A lasting array this short could end up in one cache line with another thread's.
+      double[] margins = new double[outputs + layout.extras()];
       double sum = 0;
       double perWeight = 1 / data.weight();
       for (int i = 0; i < count; i++) {

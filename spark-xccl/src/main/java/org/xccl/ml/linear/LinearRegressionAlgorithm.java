@@ -74,9 +74,10 @@ public record LinearRegressionAlgorithm(
               i -> i == last ? LEAST_SCALE : Double.NEGATIVE_INFINITY,
               i -> Double.POSITIVE_INFINITY);
       problem =
-          new LinearSolver.Problem(layout, Losses.huber(epsilon, origin, unit), start, bounds);
+          new LinearSolver.Problem(
+              layout, () -> Losses.huber(epsilon, origin, unit), start, bounds);
     } else {
-      problem = new LinearSolver.Problem(layout, Losses.squared(origin, unit), start, null);
+      problem = new LinearSolver.Problem(layout, () -> Losses.squared(origin, unit), start, null);
     }
     // These factors match MLlib's objectives. For Huber's loss it penalises the coefficients in the
     // label's own units. For squared error it penalises those of the standardised label, with

@@ -1,6 +1,7 @@
 package org.xccl.ml.linear;
 
 import java.io.Serializable;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.spark.ml.param.shared.HasElasticNetParam;
 import org.apache.spark.ml.param.shared.HasFitIntercept;
@@ -10,6 +11,7 @@ import org.apache.spark.ml.param.shared.HasStandardization;
 import org.apache.spark.ml.param.shared.HasTol;
 import org.jspecify.annotations.Nullable;
 import org.xccl.ml.MarginLoss;
+import org.xccl.ml.compute.ThreadTeam;
 import org.xccl.ml.data.ColumnShift;
 import org.xccl.ml.data.ColumnSummary;
 import org.xccl.ml.data.TrainingData;
@@ -25,11 +27,14 @@ public record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, d
   /**
    * What to fit. The start, the bounds and the result all have the given layout, and apply to the
    * raw features.
+   *
+   * @param losses gives each thread its loss, which may be the same one if it has no state
    */
   @SuppressWarnings("ArrayRecordComponent") // never compared
-  record Problem(ModelLayout layout, MarginLoss loss, double[] start, @Nullable Bounds bounds) {
-    static Problem fromZero(ModelLayout layout, MarginLoss loss) {
-      return new Problem(layout, loss, new double[layout.length()], null);
+  record Problem(
+      ModelLayout layout, Supplier<MarginLoss> losses, double[] start, @Nullable Bounds bounds) {
+    static Problem fromZero(ModelLayout layout, Supplier<MarginLoss> losses) {
+      return new Problem(layout, losses, new double[layout.length()], null);
     }
   }
 
@@ -47,8 +52,8 @@ public record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, d
     return new LinearSolver(other, hasIntercept, maxIter, tol);
   }
 
-  LbfgsOptimizer optimizer() {
-    return new LbfgsOptimizer(maxIter, tol);
+  LbfgsOptimizer optimizer(ThreadTeam threads) {
+    return new LbfgsOptimizer(maxIter, tol, threads);
   }
 
   /**
@@ -81,8 +86,9 @@ public record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, d
               "a constant column gets the coefficient 0, so it cannot stand in for an intercept."
                   + " Set fitIntercept.");
     }
-    FeatureScaling scaling = new FeatureScaling(layout, summary, penalty, hasIntercept, centred);
-    LbfgsOptimizer optimizer = optimizer();
+    FeatureScaling scaling =
+        new FeatureScaling(layout, summary, penalty, hasIntercept, centred, data.threads());
+    LbfgsOptimizer optimizer = optimizer(data.threads());
     if (penalty.l1() > 0) {
       optimizer.l1(i -> layout.isCoefficient(i) ? penalty.l1(scaling.scale(i)) : 0);
     }
@@ -108,7 +114,7 @@ public record LinearSolver(Penalty penalty, boolean hasIntercept, int maxIter, d
             data.comm(),
             optimizer,
             scaling.toVariables(start),
-            scaling.of(new LinearObjective(data, layout, problem.loss)));
+            scaling.of(new LinearObjective(data, layout, problem.losses)));
     double[] model = new double[layout.length()];
     scaling.toModel(found.point(), model);
     for (int i = 0; bounds != null && i < layout.intercept(0); i++) {

@@ -21,6 +21,6 @@ public record LinearSvcAlgorithm(LinearSolver solver, int declaredClasses)
               + classes
               + ".");
     }
-    return new MarginLossAlgorithm(solver, Losses::hinge, 1).fit(data, context);
+    return new MarginLossAlgorithm(solver, () -> Losses::hinge, 1).fit(data, context);
   }
 }

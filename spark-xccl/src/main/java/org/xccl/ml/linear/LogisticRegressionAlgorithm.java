@@ -55,7 +55,7 @@ public record LogisticRegressionAlgorithm(
     } else {
       MarginLoss loss = multinomial ? Losses::softmax : Losses::logistic;
       var problem =
-          new LinearSolver.Problem(layout, loss, start(layout, multinomial, weights), limits);
+          new LinearSolver.Problem(layout, () -> loss, start(layout, multinomial, weights), limits);
       minimum = solver.solve(data, new ColumnSummary(data), context, problem);
       if (multinomial && limits == null) {
         // Adding the same number to every class's coefficient changes no prediction, so the optimum

@@ -23,6 +23,9 @@ import org.xccl.ml.optim.OptimizerResult;
 final class NormalEquations {
   static final int MAX_FEATURES = 4096;
 
+  /** How many of the matrix's rows a thread multiplies at a time. */
+  private static final int ROWS_PER_STEP = 64;
+
   private final TrainingData data;
   private final ColumnSummary summary;
   private final LinearSolver solver;
@@ -83,7 +86,7 @@ final class NormalEquations {
                 "the normal equations are singular, as when columns are collinear or constant, so"
                     + " L-BFGS solves them and there are no standard errors.");
       }
-      LbfgsOptimizer optimizer = solver.optimizer();
+      LbfgsOptimizer optimizer = solver.optimizer(data.threads());
       optimizer.l1(j -> penalty.l1(scales[j]));
       optimizer.l2(j -> penalty.l2(scales[j]));
       OptimizerResult found =
@@ -102,18 +105,24 @@ final class NormalEquations {
 
   /**
    * The objective for L-BFGS: this rank's part of half the mean squared error. The ranks divide the
-   * matrix's rows among them.
+   * matrix's rows among them, and each rank's threads divide its share.
    */
   private double error(double[] point, double[] gradient) {
     Communicator comm = data.comm();
-    double error = comm.rank() == 0 ? products[stride * stride - 1] / 2 : 0;
-    for (int j = comm.rank(); j < features; j += comm.size()) {
-      double fitted = VectorOps.dot(products, j * stride, point, 0, features);
-      double wanted = products[j * stride + features];
-      gradient[j] = fitted - wanted;
-      error += point[j] * (fitted / 2 - wanted);
-    }
-    return error;
+    double[] terms = new double[features];
+    data.threads()
+        .forEachRange(
+            features,
+            ROWS_PER_STEP * comm.size(),
+            (from, to) -> {
+              for (int j = from + comm.rank(); j < to; j += comm.size()) {
+                double fitted = VectorOps.dot(products, j * stride, point, 0, features);
+                double wanted = products[j * stride + features];
+                gradient[j] = fitted - wanted;
+                terms[j] = fitted / 2 - wanted;
+              }
+            });
+    return (comm.rank() == 0 ? products[stride * stride - 1] / 2 : 0) + VectorOps.dot(point, terms);
   }
 
   /** The Cholesky factor of the penalised matrix, or nothing if that is singular. */
@@ -131,7 +140,8 @@ final class NormalEquations {
    */
   private double[] inverseDiagonal(Cholesky factor) {
     double[] diagonal =
-        Arrays.copyOf(factor.inverseDiagonal(), solver.hasIntercept() ? stride : features);
+        Arrays.copyOf(
+            factor.inverseDiagonal(data.threads()), solver.hasIntercept() ? stride : features);
     if (solver.hasIntercept()) {
       double[] means = new double[features];
       Arrays.setAll(means, j -> summary.mean(j) * scales[j]);

@@ -36,7 +36,7 @@ public record RegressionResult(OptimizerResult model, double scale, double[] inv
   Measured measure(TrainingData data, ColumnSummary summary, boolean hasIntercept) {
     int label = summary.label();
     double weight = data.weight();
-    double[] sums = data.sum(3, () -> errorSums(data.features(), summary.mean(label)));
+    double[] sums = data.sum(3, 1, () -> errorSums(data.features(), summary.mean(label)));
     // This is the total sum of squares as MLlib defines it. With weights, that is not the same as
     // the weighted sum of squared deviations.
     double total =

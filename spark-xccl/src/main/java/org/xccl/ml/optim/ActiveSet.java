@@ -25,13 +25,14 @@ record ActiveSet(Regularizer regularizer, BoxConstraints box) {
 
   /**
    * Sets {@code moved} to the point plus {@code size} times the direction, except that variables
-   * stop where they join the active set.
+   * stop where they join the active set. It covers the variables from {@code from} up to {@code
+   * to}.
    */
-  void move(double[] point, double size, double[] direction, double[] moved) {
-    for (int i = 0; i < point.length; i++) {
+  void move(double[] point, double size, double[] direction, double[] moved, int from, int to) {
+    for (int i = from; i < to; i++) {
       moved[i] = point[i] + size * direction[i];
     }
-    regularizer.projectOntoOrthant(point, moved);
-    box.clamp(moved);
+    regularizer.projectOntoOrthant(point, moved, from, to);
+    box.clamp(moved, from, to);
   }
 }

@@ -28,9 +28,9 @@ final class BoxConstraints {
     return lower.length > 0;
   }
 
-  /** Moves each variable that lies outside its bounds to the nearer one. */
-  void clamp(double[] point) {
-    for (int i = 0; i < lower.length; i++) {
+  /** Moves each variable of a range that lies outside its bounds to the nearer one. */
+  void clamp(double[] point, int from, int to) {
+    for (int i = from; i < Math.min(to, lower.length); i++) {
       point[i] = Math.max(lower[i], Math.min(upper[i], point[i]));
     }
   }

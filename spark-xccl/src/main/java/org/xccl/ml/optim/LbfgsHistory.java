@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.xccl.ml.compute.ThreadTeam.RangeAction;
 import org.xccl.ml.compute.VectorOps;
 
 /**
@@ -102,21 +103,34 @@ final class LbfgsHistory {
    * recursion.
    */
   void apply(double[] vector) {
+    RangeAction update = (from, to) -> {};
     for (int i = used - 1; i >= 0; i--) {
       Pair pair = pairs.get(i);
-      pair.alpha = shard.dot(pair.step, vector) / pair.curvature;
-      VectorOps.addTo(vector, -pair.alpha, pair.gradientChange);
+      pair.alpha = dotAfter(update, pair.step, vector) / pair.curvature;
+      update = (from, to) -> VectorOps.addTo(vector, -pair.alpha, pair.gradientChange, from, to);
     }
+    shard.forEach(update);
     if (preconditioner != null) {
       preconditioner.accept(vector);
     }
-    if (used > 0) {
-      VectorOps.scale(vector, pairs.get(used - 1).scale);
-    }
+    double scale = used > 0 ? pairs.get(used - 1).scale : 1;
+    update = (from, to) -> VectorOps.scale(vector, scale, from, to);
     for (int i = 0; i < used; i++) {
       Pair pair = pairs.get(i);
-      VectorOps.addTo(
-          vector, pair.alpha - shard.dot(pair.gradientChange, vector) / pair.curvature, pair.step);
+      double factor = pair.alpha - dotAfter(update, pair.gradientChange, vector) / pair.curvature;
+      update = (from, to) -> VectorOps.addTo(vector, factor, pair.step, from, to);
     }
+    shard.forEach(update);
+  }
+
+  /**
+   * A collective: updates the vector, and returns its dot product with another. Each segment is
+   * multiplied while its update has left it in the cache.
+   */
+  private double dotAfter(RangeAction update, double[] other, double[] vector) {
+    return shard.sum((from, to) -> {
+      update.run(from, to);
+      return VectorOps.dot(other, from, vector, from, to - from);
+    });
   }
 }

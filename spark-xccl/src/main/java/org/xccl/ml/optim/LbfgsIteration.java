@@ -37,9 +37,9 @@ final class LbfgsIteration {
     trial = new Iterate(new double[shard.length]);
     current = new Iterate(Arrays.copyOfRange(start, shard.first, shard.first + shard.length));
     lineSearch = new WolfeLineSearch(shard, activeSet, this::evaluate);
-    activeSet.box().clamp(current.point);
+    activeSet.box().clamp(current.point, 0, shard.length);
     evaluate(current);
-    findSlopes();
+    shard.forEach(this::findSlopes);
   }
 
   double value() {
@@ -66,21 +66,24 @@ final class LbfgsIteration {
     Iterate old = current;
     current = trial;
     trial = old;
-    findSlopes();
+    shard.forEach(this::findSlopes);
     return true;
   }
 
   private void evaluate(Iterate at) {
     double loss = shard.evaluate(objective, at.point, at.gradient);
-    at.value = loss + shard.sum(activeSet.regularizer().penalise(at.point, at.gradient));
+    at.value =
+        loss
+            + shard.sum(
+                (from, to) -> activeSet.regularizer().penalise(at.point, at.gradient, from, to));
   }
 
-  private void findSlopes() {
+  private void findSlopes(int from, int to) {
     if (activeSet.isAlwaysEmpty()) {
-      System.arraycopy(current.gradient, 0, slopes, 0, slopes.length);
+      System.arraycopy(current.gradient, from, slopes, from, to - from);
       return;
     }
-    for (int i = 0; i < slopes.length; i++) {
+    for (int i = from; i < to; i++) {
       slopes[i] = activeSet.slope(i, current.point[i], current.gradient[i]);
     }
   }
@@ -91,36 +94,44 @@ final class LbfgsIteration {
   }
 
   private void findDirection() {
-    for (int i = 0; i < direction.length; i++) {
-      direction[i] = -slopes[i];
-    }
+    shard.forEach((from, to) -> {
+      for (int i = from; i < to; i++) {
+        direction[i] = -slopes[i];
+      }
+    });
     history.apply(direction);
     if (activeSet.isAlwaysEmpty()) {
       return;
     }
     // A variable may leave the active set only downhill.
-    for (int i = 0; i < direction.length; i++) {
-      if (direction[i] * slopes[i] >= 0 && activeSet.contains(i, current.point[i])) {
-        direction[i] = 0;
+    shard.forEach((from, to) -> {
+      for (int i = from; i < to; i++) {
+        if (direction[i] * slopes[i] >= 0 && activeSet.contains(i, current.point[i])) {
+          direction[i] = 0;
+        }
       }
-    }
+    });
   }
 
   private void updateHistory() {
     LbfgsHistory.Pair pair = history.next();
-    for (int i = 0; i < slopes.length; i++) {
+    shard.forEach((from, to) -> fill(pair, from, to));
+    history.keepNext();
+  }
+
+  private void fill(LbfgsHistory.Pair pair, int from, int to) {
+    for (int i = from; i < to; i++) {
       pair.step[i] = trial.point[i] - current.point[i];
       pair.gradientChange[i] = trial.gradient[i] - current.gradient[i];
     }
     if (!activeSet.isAlwaysEmpty()) {
       // Without the variables that stayed in the active set, the pair describes the curvature
       // among the free variables alone.
-      for (int i = 0; i < slopes.length; i++) {
+      for (int i = from; i < to; i++) {
         if (pair.step[i] == 0 && activeSet.contains(i, current.point[i])) {
           pair.gradientChange[i] = 0;
         }
       }
     }
-    history.keepNext();
   }
 }

@@ -6,6 +6,7 @@ import java.util.function.IntToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 import org.xccl.Communicator;
 import org.xccl.ml.Objective;
+import org.xccl.ml.compute.ThreadTeam;
 import org.xccl.ml.data.InvalidInputException;
 
 /**
@@ -28,6 +29,7 @@ public final class LbfgsOptimizer {
     void iterated(int iteration, double objective, double[] point);
   }
 
+  private final ThreadTeam threads;
   private int maxIter;
   private double tol;
   private @Nullable IntToDoubleFunction l1;
@@ -37,7 +39,9 @@ public final class LbfgsOptimizer {
   private @Nullable Consumer<double[]> preconditioner;
   private Listener listener = (iteration, objective, point) -> {};
 
-  public LbfgsOptimizer(int maxIter, double tol) {
+  /** The threads share the work on long vectors. Only the caller's calls the objective. */
+  public LbfgsOptimizer(int maxIter, double tol, ThreadTeam threads) {
+    this.threads = threads;
     this.maxIter = maxIter;
     this.tol = tol;
   }
@@ -77,7 +81,7 @@ public final class LbfgsOptimizer {
 
   /** A collective: goes on from a state, and continues its iteration count and its history. */
   public OptimizerResult minimize(Communicator comm, OptimizerResult from, Objective objective) {
-    ParameterShard shard = new ParameterShard(comm, from.point().length);
+    ParameterShard shard = new ParameterShard(comm, threads, from.point().length);
     BoxConstraints box = new BoxConstraints(shard, lower, upper);
     LbfgsIteration iteration =
         new LbfgsIteration(

@@ -7,6 +7,8 @@ import org.xccl.Communicator;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
 import org.xccl.ml.Objective;
+import org.xccl.ml.compute.Segments;
+import org.xccl.ml.compute.ThreadTeam;
 import org.xccl.ml.compute.VectorOps;
 
 /**
@@ -26,6 +28,8 @@ public final class ParameterShard {
   final int length;
 
   private final Communicator comm;
+  private final ThreadTeam threads;
+  private final Segments segments;
 
   /** The number of variables in each equal shard, or 0 if the problem is not sharded. */
   private final int shardSize;
@@ -36,19 +40,21 @@ public final class ParameterShard {
 
   /**
    * The buffer for the all-reduce: the gradient of the variables that are in none of the equal
-   * shards, and then the objective's value.
+   * shards, and then the objective's value. A lone rank needs none.
    */
   private final double[] remainder;
 
   private final double[] scalar = new double[1];
 
-  ParameterShard(Communicator comm, int variables) {
+  ParameterShard(Communicator comm, ThreadTeam threads, int variables) {
+    this.threads = threads;
     this.comm = comm;
     shardSize = isLargeEnoughToShard(variables) && comm.size() > 1 ? variables / comm.size() : 0;
     ownsRemainder = shardSize == 0 || comm.rank() == comm.size() - 1;
-    remainder = new double[variables - shardSize * comm.size() + 1];
+    remainder = new double[comm.size() == 1 ? 0 : variables - shardSize * comm.size() + 1];
     first = shardSize * comm.rank();
     length = ownsRemainder ? variables - first : shardSize;
+    segments = new Segments(threads, length);
     point = new double[variables];
     gradient = new double[variables];
   }
@@ -74,7 +80,7 @@ public final class ParameterShard {
 
   /** A collective: puts the whole point together from each rank's shard of it. */
   void gather(double[] own) {
-    System.arraycopy(own, 0, point, first, length);
+    segments.copy(own, 0, point, first);
     if (shardSize > 0) {
       XcclBuffer whole = XcclBuffer.of(point);
       long sharded = (long) shardSize * comm.size();
@@ -89,7 +95,13 @@ public final class ParameterShard {
    */
   double evaluate(Objective objective, double[] own, double[] ownGradient) {
     gather(own);
-    Arrays.fill(gradient, 0);
+    new Segments(threads, gradient.length)
+        .forEach((from, to) -> Arrays.fill(gradient, from, to, 0));
+    if (comm.size() == 1) {
+      double value = objective.evaluate(point, gradient);
+      segments.copy(gradient, 0, ownGradient, 0);
+      return value;
+    }
     int unsharded = remainder.length - 1;
     remainder[unsharded] = objective.evaluate(point, gradient);
     System.arraycopy(gradient, gradient.length - unsharded, remainder, 0, unsharded);
@@ -106,9 +118,14 @@ public final class ParameterShard {
     return remainder[unsharded];
   }
 
-  /** A collective: adds up one number from each shard. */
-  double sum(double own) {
-    scalar[0] = own;
+  /** Runs an action over this rank's shard, on all its threads. */
+  void forEach(ThreadTeam.RangeAction action) {
+    segments.forEach(action);
+  }
+
+  /** A collective: adds up the parts of a sum over all shards. */
+  double sum(Segments.Sum part) {
+    scalar[0] = segments.sum(part);
     if (shardSize > 0) {
       comm.allReduce(scalar, ReduceOp.SUM);
     }
@@ -117,6 +134,6 @@ public final class ParameterShard {
 
   /** A collective: the dot product of two whole vectors, given this rank's shards of them. */
   double dot(double[] a, double[] b) {
-    return sum(VectorOps.dot(a, b));
+    return sum((from, to) -> VectorOps.dot(a, from, b, from, to - from));
   }
 }

@@ -28,15 +28,18 @@ final class Regularizer {
     return l1.length > 0;
   }
 
-  /** Returns the sum of both penalties, and adds the L2 penalty's gradient to {@code gradient}. */
-  double penalise(double[] point, double[] gradient) {
+  /**
+   * Returns the sum of both penalties on a range of variables, and adds the L2 penalty's gradient
+   * to {@code gradient}.
+   */
+  double penalise(double[] point, double[] gradient, int from, int to) {
     double penalty = 0;
-    for (int i = 0; i < l2.length; i++) {
+    for (int i = from; i < Math.min(to, l2.length); i++) {
       double slope = l2[i] * point[i];
       gradient[i] += slope;
       penalty += 0.5 * slope * point[i];
     }
-    for (int i = 0; i < l1.length; i++) {
+    for (int i = from; i < Math.min(to, l1.length); i++) {
       penalty += l1[i] * Math.abs(point[i]);
     }
     return penalty;
@@ -60,9 +63,12 @@ final class Regularizer {
         : Math.copySign(Math.max(0, Math.abs(gradient) - l1[i]), gradient);
   }
 
-  /** Sets to 0 each variable with an L1 penalty whose sign in {@code moved} has changed. */
-  void projectOntoOrthant(double[] point, double[] moved) {
-    for (int i = 0; i < l1.length; i++) {
+  /**
+   * Sets to 0 each variable of a range that has an L1 penalty and whose sign in {@code moved} has
+   * changed.
+   */
+  void projectOntoOrthant(double[] point, double[] moved, int from, int to) {
+    for (int i = from; i < Math.min(to, l1.length); i++) {
       if (l1[i] > 0 && moved[i] * point[i] < 0) {
         moved[i] = 0;
       }

@@ -67,16 +67,19 @@ final class WolfeLineSearch {
   }
 
   private void tryStep(Iterate from, double size, double[] direction, Iterate trial) {
-    activeSet.move(from.point, size, direction, trial.point);
+    shard.forEach(
+        (first, end) -> activeSet.move(from.point, size, direction, trial.point, first, end));
     evaluator.accept(trial);
   }
 
   /** A collective: the dot product of a gradient with the step between two iterates. */
   private double dotStep(double[] gradient, Iterate from, Iterate to) {
-    double sum = 0;
-    for (int i = 0; i < gradient.length; i++) {
-      sum += gradient[i] * (to.point[i] - from.point[i]);
-    }
-    return shard.sum(sum);
+    return shard.sum((first, end) -> {
+      double sum = 0;
+      for (int i = first; i < end; i++) {
+        sum += gradient[i] * (to.point[i] - from.point[i]);
+      }
+      return sum;
+    });
   }
 }

@@ -45,7 +45,7 @@ final class CovarianceOperator {
     constants = IntStream.range(0, features).filter(j -> summary.deviation(j) == 0).toArray();
     variance =
         new LinearObjective(
-            shift.apply(data), new ModelLayout(features, 1, 0), Losses.squared(0, 1));
+            shift.apply(data), new ModelLayout(features, 1, 0), () -> Losses.squared(0, 1));
     model = new double[features + 1];
     gradient = new double[features + 1];
   }

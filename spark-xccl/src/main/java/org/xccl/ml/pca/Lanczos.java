@@ -5,6 +5,8 @@ import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
 import org.xccl.XcclException;
 import org.xccl.ml.compute.Cancellation;
+import org.xccl.ml.compute.Segments;
+import org.xccl.ml.compute.ThreadTeam;
 import org.xccl.ml.compute.VectorOps;
 
 /**
@@ -24,6 +26,7 @@ final class Lanczos {
     void restarted(int restarts, double residual, double[][] leading);
   }
 
+  private final ThreadTeam threads;
   private final int count;
   private final int size;
   private final BiConsumer<double[], double[]> multiply;
@@ -42,7 +45,12 @@ final class Lanczos {
   private final double[] projected;
 
   private Lanczos(
-      int dimension, int count, BiConsumer<double[], double[]> multiply, SplittableRandom random) {
+      int dimension,
+      int count,
+      BiConsumer<double[], double[]> multiply,
+      SplittableRandom random,
+      ThreadTeam threads) {
+    this.threads = threads;
     this.count = count;
     this.random = random;
     this.multiply = multiply;
@@ -61,9 +69,14 @@ final class Lanczos {
    * @param start the first vector of the basis, or all zeros to have a random one
    */
   static Eigenpairs leading(
-      int count, BiConsumer<double[], double[]> multiply, double[] start, Listener listener) {
+      int count,
+      ThreadTeam threads,
+      BiConsumer<double[], double[]> multiply,
+      double[] start,
+      Listener listener) {
     SplittableRandom random = new SplittableRandom(1);
-    Eigenpairs found = new Lanczos(start.length, count, multiply, random).solve(start, 0, listener);
+    Eigenpairs found =
+        new Lanczos(start.length, count, multiply, random, threads).solve(start, 0, listener);
     double largest = found.values()[0];
     BiConsumer<double[], double[]> rest =
         (vector, product) -> {
@@ -74,7 +87,7 @@ final class Lanczos {
         };
     while (true) {
       Eigenpairs next =
-          new Lanczos(start.length, 1, rest, random)
+          new Lanczos(start.length, 1, rest, random, threads)
               .solve(new double[start.length], largest, (restarts, residual, leading) -> {});
       if (next.least() <= found.least() + TOLERANCE * largest) {
         return found;
@@ -98,7 +111,7 @@ final class Lanczos {
       for (int j = restarts == 0 ? 0 : keep; j < size; j++) {
         residualNorm = extend(j);
       }
-      Eigenpairs ritz = SingularValueDecomposition.leading(projected, size, size, keep);
+      Eigenpairs ritz = SingularValueDecomposition.leading(projected, size, size, keep, threads);
       double residual = 0;
       for (int i = 0; i < count; i++) {
         residual = Math.max(residual, Math.abs(residualNorm * ritz.vectors()[i * size + size - 1]));
@@ -145,11 +158,15 @@ final class Lanczos {
    */
   private double[] orthogonalise(int j) {
     double[] projections = new double[j];
+    double[] vector = basis[j];
+    Segments segments = new Segments(threads, vector.length);
     for (int round = 0; round < 2; round++) {
       for (int i = 0; i < j; i++) {
         Cancellation.check();
-        double projection = VectorOps.dot(basis[i], basis[j]);
-        VectorOps.addTo(basis[j], -projection, basis[i]);
+        double[] earlier = basis[i];
+        double projection =
+            segments.sum((from, to) -> VectorOps.dot(earlier, from, vector, from, to - from));
+        segments.forEach((from, to) -> VectorOps.addTo(vector, -projection, earlier, from, to));
         projections[i] += projection;
       }
     }
@@ -168,16 +185,19 @@ final class Lanczos {
    */
   private void restart(Eigenpairs ritz) {
     int keep = ritz.values().length;
-    double[] old = new double[size];
-    for (int at = 0; at < basis[0].length; at++) {
-      Cancellation.check();
-      for (int j = 0; j < size; j++) {
-        old[j] = basis[j][at];
-      }
-      for (int i = 0; i < keep; i++) {
-        basis[i][at] = VectorOps.dot(ritz.vectors(), i * size, old, 0, size);
-      }
-    }
+    new Segments(threads, basis[0].length)
+        .forEach((from, to) -> {
+          double[] old = new double[size];
+          for (int at = from; at < to; at++) {
+            Cancellation.check();
+            for (int j = 0; j < size; j++) {
+              old[j] = basis[j][at];
+            }
+            for (int i = 0; i < keep; i++) {
+              basis[i][at] = VectorOps.dot(ritz.vectors(), i * size, old, 0, size);
+            }
+          }
+        });
     System.arraycopy(basis[size], 0, basis[keep], 0, basis[keep].length);
     Arrays.fill(projected, 0);
     for (int i = 0; i < keep; i++) {

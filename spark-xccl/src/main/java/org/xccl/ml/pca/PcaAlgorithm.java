@@ -49,7 +49,8 @@ public record PcaAlgorithm(int k) implements FitAlgorithm<TrainingData, Eigenpai
     SingularValueDecomposition.checkSize(data.features());
     double[] covariance = Covariance.of(data, summary);
     return data.comm().rank() == 0
-        ? SingularValueDecomposition.leading(covariance, data.features(), data.features() + 1, k)
+        ? SingularValueDecomposition.leading(
+            covariance, data.features(), data.features() + 1, k, data.threads())
         : Eigenpairs.none();
   }
 
@@ -63,6 +64,7 @@ public record PcaAlgorithm(int k) implements FitAlgorithm<TrainingData, Eigenpai
     Eigenpairs pairs =
         Lanczos.leading(
             k,
+            data.threads(),
             product::multiply,
             context.checkpoint().restore(double[].class).orElseGet(() -> new double[features]),
             (restarts, residual, leading) ->

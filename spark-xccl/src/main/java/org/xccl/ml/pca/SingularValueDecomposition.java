@@ -1,11 +1,13 @@
 package org.xccl.ml.pca;
 
-import dev.ludovic.netlib.blas.BLAS;
 import dev.ludovic.netlib.lapack.LAPACK;
 import java.util.Arrays;
 import org.netlib.util.intW;
 import org.xccl.XcclException;
 import org.xccl.ml.compute.Cancellation;
+import org.xccl.ml.compute.MatrixOps;
+import org.xccl.ml.compute.MatrixOps.View;
+import org.xccl.ml.compute.ThreadTeam;
 import org.xccl.ml.data.InvalidInputException;
 import org.xccl.ml.shim.Netlib;
 
@@ -27,7 +29,10 @@ final class SingularValueDecomposition {
    */
   private static final long MAX_PANEL_WORK = 1 << 26;
 
-  private final BLAS blas = Netlib.blas();
+  /** How many columns a thread updates at a time. */
+  private static final int UPDATED_COLUMNS = 96;
+
+  private final ThreadTeam threads;
   private final LAPACK lapack = Netlib.lapack();
   private final double[] matrix;
   private final int size;
@@ -44,7 +49,8 @@ final class SingularValueDecomposition {
    */
   private final double[] tauQ;
 
-  private SingularValueDecomposition(double[] matrix, int size, int stride) {
+  private SingularValueDecomposition(double[] matrix, int size, int stride, ThreadTeam threads) {
+    this.threads = threads;
     this.matrix = matrix;
     this.size = size;
     this.stride = stride;
@@ -61,8 +67,8 @@ final class SingularValueDecomposition {
    * @param matrix stored by columns, which start {@code stride} elements apart. One unused column
    *     must follow them, because the bounds checks of Spark 3.5's BLAS ask for it.
    */
-  static Eigenpairs leading(double[] matrix, int size, int stride, int count) {
-    var decomposition = new SingularValueDecomposition(matrix, size, stride);
+  static Eigenpairs leading(double[] matrix, int size, int stride, int count, ThreadTeam threads) {
+    var decomposition = new SingularValueDecomposition(matrix, size, stride, threads);
     decomposition.bidiagonalise();
     double[] vectors = Arrays.copyOf(decomposition.decomposeBidiagonal(), count * size);
     decomposition.multiplyByQ(vectors, count);
@@ -110,19 +116,28 @@ final class SingularValueDecomposition {
           y,
           0,
           size);
-      int rest = order - width;
-      if (rest > 0) {
-        int below = corner + width;
-        int beside = corner + width * stride;
-        int next = beside + width;
-        blas.dgemm(
-            "N", "T", rest, rest, width, -1, matrix, below, stride, y, width, size, 1, matrix, next,
-            stride);
-        blas.dgemm(
-            "N", "N", rest, rest, width, -1, x, width, size, matrix, beside, stride, 1, matrix,
-            next, stride);
-      }
+      update(corner, width, order - width, x, y);
     }
+  }
+
+  /**
+   * Updates the square of order {@code rest} that follows a panel of this width, whose first
+   * element is at {@code corner}. The threads divide its columns among them.
+   */
+  private void update(int corner, int width, int rest, double[] x, double[] y) {
+    View below = new View(matrix, corner + width, stride);
+    View restOfX = new View(x, width, size);
+    threads.forEachRange(
+        rest,
+        UPDATED_COLUMNS,
+        (from, to) -> {
+          int top = corner + (width + from) * stride;
+          View beside = new View(matrix, top, stride);
+          View target = new View(matrix, top + width, stride);
+          MatrixOps.addProduct(
+              rest, to - from, width, -1, below, new View(y, width + from, size), true, target);
+          MatrixOps.addProduct(rest, to - from, width, -1, restOfX, beside, false, target);
+        });
   }
 
   /** Returns all of B's left singular vectors. */

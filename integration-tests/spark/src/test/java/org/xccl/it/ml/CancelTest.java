@@ -48,7 +48,7 @@ class CancelTest {
           }
           return 1;
         });
-    cancelWhen(() -> ROWS_SEEN.get() > 0, () -> fit.fit(frame));
+    cancelWhen(SPARK, () -> ROWS_SEEN.get() > 0, () -> fit.fit(frame));
     assertThat(ROWS_SEEN.get()).isLessThan(rows);
   }
 
@@ -74,7 +74,7 @@ class CancelTest {
   void linearAlgebraStopsWhereItIs(String routine, Data data, Estimator<?> estimator)
       throws InterruptedException {
     Dataset<Row> frame = data.on(SPARK, 1);
-    cancelWhen(() -> isRunning(routine), () -> estimator.fit(frame));
+    cancelWhen(SPARK, () -> isRunning(routine), () -> estimator.fit(frame));
   }
 
   private static boolean isRunning(String routine) {
@@ -87,14 +87,15 @@ class CancelTest {
    * Cancels the fit when {@code ready} holds, and returns once its task has freed the cluster's
    * only slot.
    */
-  private static void cancelWhen(BooleanSupplier ready, Runnable fit) throws InterruptedException {
+  static void cancelWhen(TestCluster cluster, BooleanSupplier ready, Runnable fit)
+      throws InterruptedException {
     CompletableFuture<Void> fitting = CompletableFuture.runAsync(fit);
     while (!ready.getAsBoolean()) {
       assertThat(fitting).isNotDone();
       Thread.sleep(5);
     }
-    SPARK.context().cancelAllJobs();
+    cluster.context().cancelAllJobs();
     fitting.exceptionally(cancelled -> null).join();
-    assertThat(SPARK.numbers(1, 1).countAsync()).succeedsWithin(HANG);
+    assertThat(cluster.numbers(1, 1).countAsync()).succeedsWithin(HANG);
   }
 }
