@@ -1,14 +1,9 @@
 package org.xccl.benchmarks;
 
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toList;
-
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.ml.Estimator;
 import org.apache.spark.ml.Model;
@@ -34,11 +29,7 @@ public final class FitBenchmark {
   private FitBenchmark() {}
 
   public static void main(String[] args) {
-    Pattern wanted = Pattern.compile(args.length > 0 ? args[0] : "");
-    Map<FitData, List<FitCase>> cases =
-        FitCase.all().stream()
-            .filter(each -> wanted.matcher(each.name()).find())
-            .collect(groupingBy(FitCase::data, LinkedHashMap::new, toList()));
+    Map<FitData, List<FitCase>> cases = FitCase.matching(args.length > 0 ? args[0] : "");
     if (cases.isEmpty()) {
       fail("No case matches. The cases: " + FitCase.all().stream().map(FitCase::name).toList());
     }
@@ -78,11 +69,11 @@ public final class FitBenchmark {
     System.exit(1);
   }
 
-  /** The one that MLlib and we get in an executor: JNIBLAS is native. */
+  /** The one that we get in an executor: JNIBLAS is native. */
   private static String blas(SparkSession spark) {
     return JavaSparkContext.fromSparkContext(spark.sparkContext())
         .parallelize(Collections.singletonList(0), 1)
-        .map(unused -> Netlib.blas().getClass().getSimpleName())
+        .map(unused -> Netlib.fastestBlas().getClass().getSimpleName())
         .first();
   }
 

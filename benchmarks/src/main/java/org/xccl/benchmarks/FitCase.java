@@ -1,7 +1,10 @@
 package org.xccl.benchmarks;
 
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.spark.ml.Estimator;
 import org.apache.spark.ml.classification.LinearSVC;
 import org.apache.spark.ml.classification.LogisticRegression;
@@ -53,6 +56,14 @@ record FitCase(
         kMeans("kmeans-small", FitData.SMALL, 8),
         linear("normal-equations-small", FitData.SMALL, Map.of()),
         pca("pca-small", FitData.SMALL, 5));
+  }
+
+  /** The cases in whose names the pattern is found, by data set. */
+  static Map<FitData, List<FitCase>> matching(String pattern) {
+    Pattern wanted = Pattern.compile(pattern);
+    return all().stream()
+        .filter(each -> wanted.matcher(each.name()).find())
+        .collect(Collectors.groupingBy(FitCase::data, LinkedHashMap::new, Collectors.toList()));
   }
 
   private static FitCase logistic(String name, FitData data, Map<String, Object> params) {
