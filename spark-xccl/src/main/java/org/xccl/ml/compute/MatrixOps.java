@@ -38,19 +38,23 @@ public final class MatrixOps {
 
   /** Sets y to A'x, where A is m by n. */
   public static void multiplyTransposed(int m, int n, View a, double[] x, double[] y) {
-    int done = 0;
-    for (; Netlib.USES_VECTOR_API && done + 8 <= n; done += 8) {
-      dotEightColumns(m, a.values, a.offset + done * a.stride, a.stride, x, y, done);
+    int eighth = Netlib.USES_VECTOR_API ? n / 8 : 0;
+    for (int j = 0; j < eighth; j++) {
+      dotEightColumns(m, a.values, a.offset + j * a.stride, eighth * a.stride, x, y, j, eighth);
     }
+    int done = 8 * eighth;
     if (done < n) {
       int rest = a.offset + done * a.stride;
       Netlib.blas().dgemv("T", m, n - done, 1, a.values, rest, a.stride, x, 0, 1, 0, y, done, 1);
     }
   }
 
-  /** Eight independent sums keep the processor's multipliers busy. */
+  /**
+   * Eight independent sums keep the processor's multipliers busy. Their columns lie far apart, so
+   * that successive calls read eight streams, which the processor prefetches.
+   */
   private static void dotEightColumns(
-      int m, double[] a, int offset, int stride, double[] x, double[] y, int at) {
+      int m, double[] a, int offset, int stride, double[] x, double[] y, int at, int step) {
     double s0 = 0;
     double s1 = 0;
     double s2 = 0;
@@ -71,13 +75,13 @@ public final class MatrixOps {
       s7 = Math.fma(a[offset + 7 * stride + i], factor, s7);
     }
     y[at] = s0;
-    y[at + 1] = s1;
-    y[at + 2] = s2;
-    y[at + 3] = s3;
-    y[at + 4] = s4;
-    y[at + 5] = s5;
-    y[at + 6] = s6;
-    y[at + 7] = s7;
+    y[at + step] = s1;
+    y[at + 2 * step] = s2;
+    y[at + 3 * step] = s3;
+    y[at + 4 * step] = s4;
+    y[at + 5 * step] = s5;
+    y[at + 6 * step] = s6;
+    y[at + 7 * step] = s7;
   }
 
   /**
