@@ -174,6 +174,17 @@ class CoresTest {
   }
 
   @Test
+  void refusesALossThatCannotBeCopied() {
+    Object notSerializable = new Object();
+    LinearFit fit = new LinearFit((margins, label) -> notSerializable.hashCode());
+    try (TestCluster cluster = oneRankOn(1)) {
+      assertThatThrownBy(() -> fit.fit(rowsOn(cluster)))
+          .isInstanceOf(IllegalArgumentException.class)
+          .hasMessageContaining("must be serializable");
+    }
+  }
+
+  @Test
   void aWorkersExceptionIsTheCauseOfTheFailure() {
     try (TestCluster cluster = oneRankOn(3)) {
       LinearFit fit =
