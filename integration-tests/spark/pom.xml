@@ -41,4 +41,42 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Runs the tests of launching, input and failure again, on the launcher for dynamic allocation. -->
+    <profile>
+      <id>slow</id>
+      <activation>
+        <property>
+          <name>env.XCCL_SLOW</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>dynamic-allocation</id>
+                <phase>integration-test</phase>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <includes>
+                    <include>CheckpointTest, Cluster*Test, EveryRowOnceTest, InputTest, LayoutTest</include>
+                    <include>LostExecutorTest, MisuseTest, ReuseTest</include>
+                  </includes>
+                  <reportNameSuffix>dynamic-allocation</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <xccl.dynamicAllocation>true</xccl.dynamicAllocation>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -45,7 +45,7 @@ final class DynamicAllocationTest {
           .doesNotHaveDuplicates()
           .allMatch(rank -> rank.get(1).equals(2));
       assertThatThrownBy(() -> job.ranks(5).run(Ranks::total))
-          .hasMessageContaining("at most 2 executors hold 4");
+          .hasMessageContaining("2 executors hold 4, and it may not grow");
       PreflightReport report = Preflight.check(context);
       assertThat(report.executors()).hasSize(2);
       assertThat(report.toString()).endsWith("The cluster is ready.");

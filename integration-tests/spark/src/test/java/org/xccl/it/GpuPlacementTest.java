@@ -1,13 +1,7 @@
 package org.xccl.it;
-import org.apache.spark.sql.Dataset;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.spark.sql.Row;
-import org.xccl.job.XcclContext;
-import org.xccl.ml.XcclKMeans;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
@@ -19,11 +13,16 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.resource.ResourceProfileBuilder;
 import org.apache.spark.resource.TaskResourceRequests;
-import org.junit.jupiter.api.Test;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.xccl.ReduceOp;
 import org.xccl.job.SparkXccl;
+import org.xccl.job.XcclContext;
 import org.xccl.job.XcclJob;
+import org.xccl.ml.XcclKMeans;
 
 /** Which GPU each rank gets, on real executors with the real NCCL over a test double of CUDA. */
 class GpuPlacementTest {
@@ -50,7 +49,8 @@ class GpuPlacementTest {
   /** As RAPIDS users configure it: Spark would put four tasks on each GPU. */
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void eachRankGetsAWholeGpuWhereTasksAskForAFraction(boolean dynamic, @TempDir Path folder) throws IOException {
+  void eachRankGetsAWholeGpuWhereTasksAskForAFraction(boolean dynamic, @TempDir Path folder)
+      throws IOException {
     Path doubles = TestCluster.checkout().resolve("native/target/test/doubles");
     assumeTrue(Files.exists(doubles), "The doubles need a C compiler and XCCL_NCCL_PREFIX.");
     try (TestCluster cluster =
@@ -101,7 +101,8 @@ class GpuPlacementTest {
   /** These executors have no NCCL. */
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void aFitTakesTheCoresThatGpusLeaveIdle(boolean dynamic, @TempDir Path folder) throws IOException {
+  void aFitTakesTheCoresThatGpusLeaveIdle(boolean dynamic, @TempDir Path folder)
+      throws IOException {
     try (TestCluster cluster =
         twoExecutorsWithTwoGpus(folder, "1")
             .withDynamicAllocation()
@@ -109,15 +110,18 @@ class GpuPlacementTest {
             .with("spark.cores.max", "8")
             .with("spark.executorEnv.XCCL_NCCL_LIBRARY", "/nowhere/libnccl.so.2")) {
       XcclJob<Integer> job = SparkXccl.over(cluster.numbers(100, 7));
-      assertThat(job.backend("cpu").run((comm, rows) -> XcclContext.get().cores())).containsExactly(4, 4);
+      assertThat(job.backend("cpu").run((comm, rows) -> XcclContext.get().cores()))
+          .containsExactly(4, 4);
       assertThatThrownBy(() -> job.run(Ranks::total)).hasMessageContaining("nccl");
       Dataset<Row> rows = MissingInternalTest.Application.rows(cluster);
       assertThat(new XcclKMeans().fit(rows).clusterCenters()).hasSize(2);
-      assertThatThrownBy(() -> new XcclKMeans().setBackend("nccl").fit(rows)).hasMessageContaining("nccl");
+      assertThatThrownBy(() -> new XcclKMeans().setBackend("nccl").fit(rows))
+          .hasMessageContaining("nccl");
     }
   }
 
-  private static TestCluster twoExecutorsWithTwoGpus(Path folder, String gpusPerTask) throws IOException {
+  private static TestCluster twoExecutorsWithTwoGpus(Path folder, String gpusPerTask)
+      throws IOException {
     // It lists GPUs by number, as the script in Spark's own examples does.
     Path script =
         Files.writeString(

@@ -1,31 +1,32 @@
 package org.xccl.it;
-import org.apache.spark.sql.Dataset;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.spark.sql.Row;
-import org.xccl.job.SparkXccl;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import org.apache.spark.ml.linalg.Vectors;
-import org.xccl.job.XcclJobException;
-import org.xccl.ml.XcclKMeans;
-import org.xccl.ml.XcclLinearRegression;
-import org.xccl.ml.XcclLogisticRegression;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.io.IOException;
 import java.io.InputStream;
+import java.util.List;
 import java.util.function.Consumer;
-import org.apache.spark.ml.classification.LogisticRegression;
-import org.apache.spark.ml.Estimator;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.apache.spark.ml.feature.LabeledPoint;
-import org.assertj.core.data.Offset;
+import java.util.stream.IntStream;
 import org.apache.spark.api.java.function.FilterFunction;
+import org.apache.spark.ml.Estimator;
+import org.apache.spark.ml.classification.LogisticRegression;
+import org.apache.spark.ml.feature.LabeledPoint;
+import org.apache.spark.ml.linalg.Vectors;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.assertj.core.data.Offset;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.xccl.job.SparkXccl;
+import org.xccl.job.XcclJobException;
+import org.xccl.ml.XcclKMeans;
+import org.xccl.ml.XcclLinearRegression;
 import org.xccl.ml.XcclLinearSVC;
+import org.xccl.ml.XcclLogisticRegression;
 import org.xccl.ml.XcclPCA;
 
 /** A Spark that lacks one of the internals that the library uses, as a vendor's fork may. */
@@ -33,7 +34,14 @@ import org.xccl.ml.XcclPCA;
 final class MissingInternalTest {
   /** Reached on the driver, by reflection, in the storing stage, in a rank, and as a class. */
   @ParameterizedTest
-  @ValueSource(strings = {"taskIdToTaskSetManager", "submitJob", "putIterator", "lockForReading", "RpcUtils"})
+  @ValueSource(
+      strings = {
+        "taskIdToTaskSetManager",
+        "submitJob",
+        "putIterator",
+        "lockForReading",
+        "RpcUtils"
+      })
   @SuppressWarnings("unchecked")
   void fitsFallBackAndJobsNameIt(String internal) throws ReflectiveOperationException {
     Thread thread = Thread.currentThread();
@@ -41,7 +49,8 @@ final class MissingInternalTest {
     ClassLoader fork = new ForkDouble(internal, usual);
     thread.setContextClassLoader(fork);
     try {
-      ((Consumer<String>) fork.loadClass(Application.class.getName()).getConstructor().newInstance())
+      ((Consumer<String>)
+              fork.loadClass(Application.class.getName()).getConstructor().newInstance())
           .accept(ForkDouble.misspell(internal));
     } finally {
       thread.setContextClassLoader(usual);
@@ -56,9 +65,11 @@ final class MissingInternalTest {
       assertThatThrownBy(() -> new XcclLogisticRegression().setRanks(3).fit(rows))
           .hasMessageContaining("needs 3 ranks");
       Dataset<Row> unlinked =
-          rows.filter((FilterFunction<Row>) row -> {
-            throw new NoSuchMethodError("org.apache.spark.SparkContext.gone()");
-          });
+          rows.filter(
+              (FilterFunction<Row>)
+                  row -> {
+                    throw new NoSuchMethodError("org.apache.spark.SparkContext.gone()");
+                  });
       assertThatThrownBy(() -> new XcclLogisticRegression().fit(unlinked))
           .hasMessageContaining("input could not be computed");
       assertThat(log.text()).isEmpty();
@@ -129,7 +140,8 @@ final class MissingInternalTest {
     }
 
     @Override
-    protected synchronized Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+    protected synchronized Class<?> loadClass(String name, boolean resolve)
+        throws ClassNotFoundException {
       Class<?> known = findLoadedClass(name);
       if (known != null) {
         return known;
@@ -139,7 +151,9 @@ final class MissingInternalTest {
           return super.loadClass(name, resolve);
         }
         byte[] bytes =
-            new String(in.readAllBytes(), ISO_8859_1).replace(internal, misspell(internal)).getBytes(ISO_8859_1);
+            new String(in.readAllBytes(), ISO_8859_1)
+                .replace(internal, misspell(internal))
+                .getBytes(ISO_8859_1);
         return defineClass(name, bytes, 0, bytes.length);
       } catch (IOException e) {
         throw new ClassNotFoundException(name, e);

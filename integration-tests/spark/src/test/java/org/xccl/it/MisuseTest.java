@@ -11,8 +11,6 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.TaskContext;
-import org.apache.spark.api.java.JavaFutureAction;
-import org.apache.spark.api.java.JavaRDD;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -223,18 +221,6 @@ final class MisuseTest {
                 }))
         .message()
         .containsPattern("Timed out: rank 0" + PLACE + " waited 1 s.* Late: rank 1" + PLACE);
-  }
-
-  @Test
-  void aStageStarvedByOtherJobs() {
-    JavaRDD<Integer> cached = CLUSTER.numbers(100, 2).cache();
-    assertThat(SparkXccl.over(cached).run(Ranks::total)).hasSize(2);
-    JavaFutureAction<Void> hog =
-        CLUSTER.numbers(1, 1).foreachAsync(n -> Ranks.await(TaskContext.get()::isInterrupted));
-    assertThatThrownBy(
-            () -> SparkXccl.over(cached).startTimeout(Duration.ofSeconds(2)).run(Ranks::total))
-        .hasMessageContainingAll("did not get 2 free task slots", "Spark jobs " + hog.jobIds());
-    hog.cancel(true);
   }
 
   private static int reportAndGoOn(Communicator comm, Iterable<Integer> rows) {

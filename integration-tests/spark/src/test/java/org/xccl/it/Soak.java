@@ -1,10 +1,7 @@
 package org.xccl.it;
-import java.util.concurrent.atomic.AtomicLong;
-import org.apache.spark.scheduler.SparkListener;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import org.apache.spark.scheduler.SparkListenerTaskStart;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.management.UnixOperatingSystemMXBean;
@@ -19,8 +16,11 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerTaskStart;
 import org.xccl.ElementType;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
@@ -37,7 +37,8 @@ import scala.Tuple2;
  * or a wrong result.
  *
  * <p>Arguments: the number of clean jobs, the number of harmed ones, a seed, and "dynamic" or
- * "fixed". A dynamic cluster has dynamic allocation, speculation, and other jobs in a third executor.
+ * "fixed". A dynamic cluster has dynamic allocation, speculation, and other jobs in a third
+ * executor.
  */
 final class Soak {
   private enum Harm {
@@ -64,13 +65,16 @@ final class Soak {
             .with("spark.ui.retainedStages", "10")
             .with("spark.worker.cleanup.enabled", "true");
     if (dynamic) {
-      cluster.context().sc().addSparkListener(
-          new SparkListener() {
-            @Override
-            public void onTaskStart(SparkListenerTaskStart start) {
-              speculativeTasks.addAndGet(start.taskInfo().speculative() ? 1 : 0);
-            }
-          });
+      cluster
+          .context()
+          .sc()
+          .addSparkListener(
+              new SparkListener() {
+                @Override
+                public void onTaskStart(SparkListenerTaskStart start) {
+                  speculativeTasks.addAndGet(start.taskInfo().speculative() ? 1 : 0);
+                }
+              });
       var unused = Ranks.inBackground(this::runOtherJobs);
     }
   }
@@ -87,7 +91,8 @@ final class Soak {
   private Void runOtherJobs() {
     while (true) {
       // The harm that is meant for our jobs reaches these too.
-      if (catchThrowable(() -> cluster.numbers(2, 2).foreach(n -> Ranks.pause(40L + 80L * n))) == null) {
+      if (catchThrowable(() -> cluster.numbers(2, 2).foreach(n -> Ranks.pause(40L + 80L * n)))
+          == null) {
         otherJobs.incrementAndGet();
       }
       Ranks.pause(100);
@@ -217,7 +222,16 @@ final class Soak {
     }
     print(
         Map.of(
-            "harmedJobs", jobs, "outcomes", outcomes, "longestMillisToAnError", slowestFailures, "speculativeTasks", speculativeTasks, "otherJobs", otherJobs));
+            "harmedJobs",
+            jobs,
+            "outcomes",
+            outcomes,
+            "longestMillisToAnError",
+            slowestFailures,
+            "speculativeTasks",
+            speculativeTasks,
+            "otherJobs",
+            otherJobs));
   }
 
   private void inflict(Harm harm, long pid) {

@@ -119,6 +119,7 @@ final class BarrierLauncher implements Launcher {
           reduced = OptionalInt.of(Math.max(least, Math.min(free, ranks - 1)));
           return OptionalInt.empty();
         }
+        request.advanceClock();
         request.checkDeadline(state, stage.jobId());
       }
       return OptionalInt.of(ranks);

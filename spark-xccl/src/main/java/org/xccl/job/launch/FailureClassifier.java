@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.spark.ExceptionFailure;
 import org.apache.spark.ExecutorLostFailure;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkException;
@@ -106,8 +107,13 @@ final class FailureClassifier {
     boolean lost =
         failure.filter(SchedulerEvents::isLoss).isPresent()
             || sparks instanceof BarrierJobSlotsNumberCheckFailed;
+    // Spark gives a barrier task's exception only as text.
+    Throwable cause =
+        failure.orElse(null) instanceof ExceptionFailure thrown && thrown.exception().isDefined()
+            ? thrown.exception().get()
+            : sparks;
     return new AttemptFailedException(
-        "Spark ended the job: " + sparks.getMessage(), sparks, lost ? afterLoss : Retry.NEVER);
+        "Spark ended the job: " + sparks.getMessage(), cause, lost ? afterLoss : Retry.NEVER);
   }
 
   private String ranksIn(String executorId) {
@@ -130,13 +136,16 @@ final class FailureClassifier {
 
   AttemptFailedException ofMissedRendezvous(int tasks, Set<Integer> arrived, StartDeadline limit) {
     Map<Integer, String> places = launch.places();
-    String late =
+    return missedRendezvous(
         IntStream.range(0, tasks)
             .filter(task -> !arrived.contains(task))
-            .mapToObj(
-                task -> "task " + task + " (" + places.getOrDefault(task, "executor unknown") + ")")
-            .collect(Collectors.joining(", "));
+            .mapToObj(task -> "task " + task + " (" + places.getOrDefault(task, "executor unknown") + ")")
+            .toList(),
+        limit);
+  }
+
+  static AttemptFailedException missedRendezvous(List<String> late, StartDeadline limit) {
     return new AttemptFailedException(
-        "The tasks did not meet within " + limit + ". Never reached the rendezvous: " + late + ".");
+        "The tasks did not meet within " + limit + ". Never reached the rendezvous: " + String.join(", ", late) + ".");
   }
 }

@@ -86,13 +86,6 @@ final class Roll {
     return byPartition.values().stream().map(Entry::task).toList();
   }
 
-  /** The ids of all tasks that have reported, copies too. */
-  synchronized Set<Long> reported() {
-    return Stream.concat(byPartition.values().stream(), copies.stream())
-        .map(entry -> entry.task.task())
-        .collect(Collectors.toSet());
-  }
-
   /** Tells the ranks their slots, and lets all others end but those that keep cores for a rank. */
   synchronized void close(RankSelection selection) {
     isClosed = true;

@@ -115,17 +115,37 @@ record RollCallLauncher(SlotRequest request) implements Launcher {
                 .collect(Collectors.toSet());
         if (!present.stream().allMatch(task -> running.contains(task.task()))) {
           // Its executor is lost or leaving. Spark would not replace a task that is still running.
+          request.advanceClock();
           request.checkDeadline(state, stage.jobId());
           return stage.isDone() ? OptionalInt.of(aim) : OptionalInt.empty();
         }
+        List<String> silent = silentTasks(state, present);
         int ranks = Math.min(aim, RankSelection.count(present, request.slots().ranksEach()));
-        if (isComplete(ranks, roll.reported().containsAll(running), state)) {
+        if (isComplete(ranks, silent.isEmpty(), state)) {
           start(RankSelection.of(present, ranks, request.placement(), state));
           return OptionalInt.of(ranks);
+        }
+        request.advanceClock();
+        if (request.deadline().hasPassed()
+            && ranks + silent.size() >= request.count().least()
+            && !silent.isEmpty()) {
+          throw FailureClassifier.missedRendezvous(silent, request.deadline());
         }
         request.checkDeadline(state, stage.jobId());
       }
       return OptionalInt.of(aim);
+    }
+
+    /** Names the stage's tasks that Spark has launched, but that have not reported. */
+    private List<String> silentTasks(ClusterState state, List<RollMessage.Present> present) {
+      Set<Integer> reported =
+          present.stream().map(RollMessage.Present::partition).collect(Collectors.toSet());
+      return state.executors().stream()
+          .flatMap(executor ->
+              executor.tasks().stream()
+                  .filter(task -> task.job() == stage.jobId() && !reported.contains(task.index()))
+                  .map(task -> "task %d (executor %s, %s)".formatted(task.index(), executor.id(), executor.host())))
+          .toList();
     }
 
     /** Whether to start with so many ranks. */

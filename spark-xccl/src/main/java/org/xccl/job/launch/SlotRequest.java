@@ -33,9 +33,12 @@ record SlotRequest(
     return deadline.fit(Slots.TURNOVER_WAIT, 4);
   }
 
-  /** Advances the clock, and throws if the deadline has passed. */
-  void checkDeadline(ClusterState state, int ownJob) {
+  void advanceClock() {
     deadline.advance(turn.isBehindOwnJobs());
+  }
+
+  /** Throws if the deadline has passed. */
+  void checkDeadline(ClusterState state, int ownJob) {
     if (deadline.hasPassed()) {
       boolean couldGrow =
           Scheduler.allocatesDynamically(context())

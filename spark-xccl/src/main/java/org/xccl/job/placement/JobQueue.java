@@ -19,7 +19,8 @@ import org.xccl.job.shim.Scheduler;
  */
 public final class JobQueue {
   /**
-   * Once slots have been free for this long, a job stops holding back, since it may fit in them.
+   * After this a job stops holding back, since it may fit where the earlier one does not. Time does
+   * not count while it is queued behind our own jobs and no slot is free.
    */
   private static final Duration HOLD_BACK = Duration.ofSeconds(2);
 
@@ -67,8 +68,9 @@ public final class JobQueue {
             if (!anyEarlier(other -> other.hasRanks && !other.holdsSlots)) {
               return true;
             }
-            deadline.advance(gathers || isBehindOwnJobs());
-            patience.advance(gathers || !isSlotFree());
+            boolean isQueued = gathers || isBehindOwnJobs();
+            deadline.advance(isQueued);
+            patience.advance(gathers || (isQueued && !isSlotFree()));
             return deadline.hasPassed() || patience.hasPassed();
           };
       try {

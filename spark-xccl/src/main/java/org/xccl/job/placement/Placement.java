@@ -105,7 +105,8 @@ public record Placement(
     if (Scheduler.allocatesDynamically(context)) {
       int room = ranksAtFullSize(ClusterState.of(context));
       if (room < count.least()) {
-        throw tooSmall(count, "at most " + ClusterGrowth.maxExecutors(context), room, "");
+        throw tooSmall(
+            count, ClusterGrowth.maxExecutors(context), room, ", and it may not grow past that");
       }
       return;
     }
@@ -123,23 +124,22 @@ public record Placement(
     if (slots.total(seen[0]) < count.least()) {
       throw tooSmall(
           count,
-          Integer.toString(seen[0].executors().size()),
+          seen[0].executors().size(),
           slots.total(seen[0]),
           inTime ? "" : ", and no more came within " + deadline);
     }
   }
 
-  private AttemptFailedException tooSmall(
-      RankCount count, String executors, int room, String afterWaiting) {
+  private AttemptFailedException tooSmall(RankCount count, int executors, int room, String growth) {
     return new AttemptFailedException(
-        "The job needs %s%d ranks at once, but the cluster's %s executors hold %d%s%s. Ask for fewer ranks, or give the application more %s."
+        "The job needs %s%d ranks at once, but the cluster's %d executors hold %d%s%s. Ask for fewer ranks, or give the application more %s."
             .formatted(
                 count.isFixed() ? "" : "at least ",
                 count.least(),
                 executors,
                 room,
                 onGpus ? " with a GPU each" : "",
-                afterWaiting,
+                growth,
                 onGpus ? "GPUs" : "cores"));
   }
 

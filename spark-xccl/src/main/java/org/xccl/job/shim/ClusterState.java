@@ -71,6 +71,7 @@ public record ClusterState(List<Executor> executors) {
    */
   public record Task(
       long id,
+      int index,
       int job,
       String description,
       Map<String, Double> needs,
@@ -165,7 +166,7 @@ public record ClusterState(List<Executor> executors) {
               .computeIfAbsent(info.executorId(), unused -> new ArrayList<>())
               .add(
                   new Task(
-                      info.taskId(),
+                      info.taskId(), info.index(),
                       stage.priority(),
                       properties.getProperty(Scheduler.JOB_DESCRIPTION, ""),
                       needs.computeIfAbsent(

@@ -11,7 +11,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
 import org.slf4j.LoggerFactory;
-import org.xccl.XcclException;
+import org.xccl.job.shim.MissingInternalException;
 
 /**
  * The linear algebra that Spark ships. A native library is used only if it is known to keep to one
@@ -95,7 +95,7 @@ public final class Netlib {
       getInstance.setAccessible(true);
       return (BLAS) getInstance.invoke(null);
     } catch (ReflectiveOperationException e) {
-      throw new XcclException("This release of Spark has a BLAS that is not supported: " + e, e);
+      throw MissingInternalException.of(e);
     }
   }
 }

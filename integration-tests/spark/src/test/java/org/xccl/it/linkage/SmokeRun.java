@@ -1,10 +1,10 @@
 package org.xccl.it.linkage;
-import org.apache.spark.SparkConf;
 
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.ml.linalg.SQLDataTypes;
 import org.apache.spark.ml.linalg.Vectors;
@@ -52,7 +52,8 @@ public final class SmokeRun {
       runJob(JavaSparkContext.fromSparkContext(spark.sparkContext()));
       fit(rows(spark));
     }
-    conf.set("spark.dynamicAllocation.enabled", "true").set("spark.dynamicAllocation.testing", "true");
+    conf.set("spark.dynamicAllocation.enabled", "true")
+        .set("spark.dynamicAllocation.testing", "true");
     try (JavaSparkContext context = new JavaSparkContext(conf)) {
       runJob(context);
     }
