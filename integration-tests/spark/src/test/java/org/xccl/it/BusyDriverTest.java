@@ -90,7 +90,7 @@ final class BusyDriverTest {
 
   @Test
   void aGroupIsCancelledWhileItsJobWaitsForExecutors() {
-    try (TestCluster cluster = TestCluster.executors(2, 1)) {
+    try (TestCluster cluster = TestCluster.at("local-cluster[2,1,1024]")) {
       JavaSparkContext context = cluster.context();
       SparkXccl.over(context.emptyRDD()).run((comm, rows) -> 0);
       context.sc().killExecutor("0"); // and it is not replaced

@@ -129,7 +129,7 @@ final class CheckpointTest {
 
   /** Saves one state on all ranks, and returns each rank's rows. */
   private List<List<Integer>> shares(XcclJob<Integer> job) {
-    return job.checkpointDir(folder.toString())
+    return job.ranks(3).checkpointDir(folder.toString())
         .run((comm, rows) -> {
           XcclContext.get().checkpoint(new byte[1]);
           return Ranks.list(rows);
