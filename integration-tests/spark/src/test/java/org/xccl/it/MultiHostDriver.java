@@ -8,12 +8,14 @@ import java.nio.IntBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.xccl.Communicator;
 import org.xccl.ElementType;
 import org.xccl.ReduceOp;
 import org.xccl.XcclBuffer;
+import org.xccl.it.ml.ComparedFit;
 import org.xccl.job.SparkXccl;
 import org.xccl.job.XcclContext;
 import org.xccl.job.XcclJob;
@@ -38,6 +40,11 @@ final class MultiHostDriver {
               "netns",
               "exec",
               "host" + host,
+              "unshare",
+              "--pid",
+              "--fork",
+              "--mount",
+              "--mount-proc",
               "sh",
               "-c",
               "mount -t tmpfs -o size=64m none /dev/shm && exec \"$@\"",
@@ -66,6 +73,12 @@ final class MultiHostDriver {
           "local ranks: " + job.run((comm, rows) -> comm.localRank()).stream().sorted().toList());
       System.out.println(
           "large sum is right: " + !job.run(MultiHostDriver::sumsLargeBuffers).contains(false));
+      System.out.println(
+          "processes in sight: " + Set.copyOf(job.run((comm, rows) -> processesInSight())));
+      if (Boolean.parseBoolean(args[3])) {
+        ComparedFit.check(cluster.session());
+        System.out.println("fit: as MLlib's");
+      }
       Throwable cut =
           catchThrowable(() ->
               job.timeout(Duration.ofSeconds(3))
@@ -78,6 +91,16 @@ final class MultiHostDriver {
       isolateWorkers("off");
       System.out.println("after mending: " + job.run(Ranks::total));
     }
+  }
+
+  /** The process id of this executor's worker, and how many JVMs its /proc shows. */
+  private static String processesInSight() {
+    ProcessHandle self = ProcessHandle.current();
+    long jvms =
+        ProcessHandle.allProcesses()
+            .filter(process -> process.info().command().equals(self.info().command()))
+            .count();
+    return jvms + " JVMs under process " + self.parent().orElseThrow().pid();
   }
 
   /** Two ranks' buffers are more than their host's /dev/shm holds. */
