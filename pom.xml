@@ -177,6 +177,17 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>slow</id>
+      <activation>
+        <property>
+          <name>env.XCCL_SLOW</name>
+        </property>
+      </activation>
+      <modules>
+        <module>integration-tests/yarn</module>
+      </modules>
+    </profile>
     <!--
       For modules that start real executor JVMs. They get a Spark home in target/spark that holds
       the packaged spark-xccl jar, so their tests run in the integration-test phase.

@@ -19,6 +19,11 @@ final class Programs {
 
   /** The command for a JVM like this one. */
   static List<String> java(String mainClass, String... arguments) {
+    return java(Path.of(System.getProperty("xccl.test.classes")), mainClass, arguments);
+  }
+
+  /** The command for a JVM whose class path is this folder and the jars in SPARK_HOME. */
+  static List<String> java(Path folder, String mainClass, String... arguments) {
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -27,10 +32,7 @@ final class Programs {
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-cp",
-                System.getProperty("xccl.test.classes")
-                    + File.pathSeparator
-                    + System.getenv("SPARK_HOME")
-                    + "/jars/*"));
+                folder + File.pathSeparator + System.getenv("SPARK_HOME") + "/jars/*"));
     Stream.of("xccl.checkout", "xccl.test.classes", "log4j2.configurationFile")
         .forEach(key -> command.add("-D" + key + "=" + System.getProperty(key)));
     command.add(mainClass);
@@ -40,8 +42,12 @@ final class Programs {
 
   /** Returns all that it printed, and fails unless it succeeded. */
   static String run(List<String> command) {
-    Ending ending = finish(new ProcessBuilder(command).redirectErrorStream(true));
-    assertThat(ending.status).as("%s printed:%n%s", command, ending.output).isZero();
+    return run(new ProcessBuilder(command));
+  }
+
+  static String run(ProcessBuilder builder) {
+    Ending ending = finish(builder.redirectErrorStream(true));
+    assertThat(ending.status).as("%s printed:%n%s", builder.command(), ending.output).isZero();
     return ending.output;
   }
 
