@@ -11,7 +11,7 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.xccl.job.shim.Scheduler;
 
-/** Watches the executors of an application of fixed size, and knows how many it is going to get. */
+/** Watches the executors that an application has, and knows how many one of fixed size will get. */
 final class ExecutorWatcher {
   /** How long the executor count must stand still to be taken as final, if more were asked for. */
   private static final Duration SETTLING_TIME = Duration.ofSeconds(30);
@@ -60,6 +60,11 @@ final class ExecutorWatcher {
             ? conf.getInt("spark.executor.instances", 2)
             : executorLimit(master, conf);
     return count < Integer.MAX_VALUE ? OptionalInt.of(count) : OptionalInt.empty();
+  }
+
+  /** Without a setting, a standalone executor takes all its worker's cores, and any other has one. */
+  boolean knowsExecutorSize() {
+    return context.conf().contains("spark.executor.cores") || takesInstances(context.master());
   }
 
   int executors() {

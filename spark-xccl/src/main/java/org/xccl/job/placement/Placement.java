@@ -41,8 +41,7 @@ public record Placement(
       SparkContext context, JobConfig config, RankCount count, StartDeadline deadline) {
     boolean dynamic = Scheduler.allocatesDynamically(context);
     ExecutorWatcher cluster = new ExecutorWatcher(context);
-    // Unless a setting gives the size of an executor, only an executor can show it.
-    if ((!dynamic || !context.conf().contains("spark.executor.cores"))
+    if ((!dynamic || !cluster.knowsExecutorSize())
         && !await(context, () -> cluster.executors() > 0, deadline)) {
       throw new AttemptFailedException("No executor registered within " + deadline + ".");
     }
