@@ -1,4 +1,5 @@
 package org.xccl.it;
+import org.xccl.job.XcclContext;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -66,7 +67,7 @@ final class LayoutTest {
   void aProfileSetsEachRanksResources() {
     ResourceProfile whole =
         new ResourceProfileBuilder().require(new TaskResourceRequests().cpus(2)).build();
-    assertThat(job().resources(whole).run((comm, rows) -> TaskContext.get().cpus()))
+    assertThat(job().resources(whole).run((comm, rows) -> XcclContext.get().cores()))
         .containsExactly(2, 2);
   }
 

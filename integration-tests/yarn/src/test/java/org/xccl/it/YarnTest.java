@@ -54,9 +54,7 @@ final class YarnTest {
             "spark.dynamicAllocation.enabled=true",
             "spark.dynamicAllocation.shuffleTracking.enabled=true",
             "spark.dynamicAllocation.maxExecutors=2",
-            "spark.dynamicAllocation.executorIdleTimeout=10s",
-            // With their size known, the job asks for both executors without waiting to see one.
-            "spark.executor.cores=1");
+            "spark.dynamicAllocation.executorIdleTimeout=10s");
     assertWorked(mode, seen);
     assertThat(seen).contains("executors at first: 0", "executors were let go");
   }

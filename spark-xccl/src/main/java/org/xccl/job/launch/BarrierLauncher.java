@@ -1,4 +1,5 @@
 package org.xccl.job.launch;
+import org.xccl.job.placement.ExecutorWait;
 
 import java.util.List;
 import java.util.Map;
@@ -50,7 +51,7 @@ final class BarrierLauncher implements Launcher {
 
   @Override
   public Launch submit(IntFunction<LaunchedTask> task) {
-    request.placement().awaitRoom(request.count(), request.deadline());
+    ExecutorWait.awaitRoom(request.placement(), request.count(), request.deadline());
     BarrierTimers.makeDaemons(context);
     ClusterState state = ClusterState.of(context);
     int ranks = request.count().isFixed() ? least : reduced.orElseGet(() -> firstSize(state));

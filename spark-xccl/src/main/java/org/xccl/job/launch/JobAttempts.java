@@ -1,4 +1,5 @@
 package org.xccl.job.launch;
+import org.xccl.job.placement.ExecutorWait;
 
 import static java.util.Objects.requireNonNull;
 
@@ -139,7 +140,7 @@ final class JobAttempts<T> {
     restorePoint = point;
     Optional<Integer> fixed = point == null ? ranks : CheckpointSelector.ranksFor(point, ranks);
     StartDeadline deadline = new StartDeadline(config.startTimeout());
-    Placement placement = Placement.choose(context, config, RankCount.of(fixed, config), deadline);
+    Placement placement = ExecutorWait.place(context, config, RankCount.of(fixed, config), deadline);
     InputPlan<T> plan = plan(input);
     deadline.advance(true); // storing has no deadline
     if (checkpoints != null) {

@@ -1,4 +1,5 @@
 package org.xccl.job.placement;
+import org.apache.spark.resource.TaskResourceProfile;
 
 import java.util.List;
 import java.util.Map;
@@ -36,36 +37,7 @@ public record Placement(
   /** Spark never forgets a profile, so each is made once. */
   private static final Map<List<Integer>, ResourceProfile> PROFILES = new ConcurrentHashMap<>();
 
-  /** Waits for the executors of a cluster of fixed size. It throws if the job can never fit. */
-  public static Placement choose(
-      SparkContext context, JobConfig config, RankCount count, StartDeadline deadline) {
-    boolean dynamic = Scheduler.allocatesDynamically(context);
-    ExecutorWatcher cluster = new ExecutorWatcher(context);
-    if ((!dynamic || !cluster.knowsExecutorSize())
-        && !await(context, () -> cluster.executors() > 0, deadline)) {
-      throw new AttemptFailedException("No executor registered within " + deadline + ".");
-    }
-    Placement placement = of(context, config, count, dynamic);
-    if (!dynamic && !count.isFixed()) {
-      await(context, cluster::hasSettled, deadline);
-    }
-    placement.awaitRoom(count, deadline);
-    return placement;
-  }
-
-  private static boolean await(SparkContext context, BooleanSupplier test, StartDeadline deadline) {
-    boolean[] holds = {false};
-    PlaceholderJob.awaitExecutors(
-        context,
-        () -> {
-          deadline.advance(false);
-          holds[0] = test.getAsBoolean();
-          return holds[0] || deadline.hasPassed();
-        });
-    return holds[0];
-  }
-
-  private static Placement of(
+  static Placement of(
       SparkContext context, JobConfig config, RankCount count, boolean dynamic) {
     var driverGpus = context.resources().get(GPU);
     List<String> localGpus =
@@ -85,61 +57,24 @@ public record Placement(
             .get(ConfigEntry.RANKS_PER_EXECUTOR)
             .or(() -> Optional.of(gpus).filter(unused -> onGpus))
             .orElse(backend.equals("nccl") && !count.isFixed() ? 1 : Integer.MAX_VALUE);
-    // Under dynamic allocation a profile of ours would get executors of its own, away from the
-    // rows.
-    ResourceProfile profile =
-        config.profile() != null || dynamic
-            ? config.profile()
-            : profileFor(context, config, onGpus ? gpus : 0);
+    ResourceProfile profile = config.profile();
+    // Under dynamic allocation a task profile would get executors of its own, away from the rows, and
+    // none while the others fill the cluster. So there a rank takes several ordinary slots instead.
+    if (dynamic && profile instanceof TaskResourceProfile) {
+      Slots asked = new Slots(context, profile, ranksEach);
+      double fitting = Math.min(executorCores(context) / asked.need(ClusterState.CPUS),
+          asked.need(GPU) > 0 ? gpus / asked.need(GPU) : Double.POSITIVE_INFINITY);
+      ranksEach = Math.min(ranksEach, (int) fitting);
+      profile = null;
+    } else if (!dynamic && profile == null) {
+      profile = profileFor(context, config, onGpus ? gpus : 0);
+    }
     if (profile != null) {
       // Spark may put an equal profile that it already knows in its place.
       profile = context.emptyRDD(ScalaBridge.anyTag()).withResources(profile).getResourceProfile();
     }
     return new Placement(
         context, backend, onGpus, profile, new Slots(context, profile, ranksEach), localGpus);
-  }
-
-  /** Returns once the executors could hold the ranks if they were idle, or may grow to. */
-  public void awaitRoom(RankCount count, StartDeadline deadline) {
-    if (Scheduler.allocatesDynamically(context)) {
-      int room = ranksAtFullSize(ClusterState.of(context));
-      if (room < count.least()) {
-        throw tooSmall(
-            count, ClusterGrowth.maxExecutors(context), room, ", and it may not grow past that");
-      }
-      return;
-    }
-    ExecutorWatcher cluster = new ExecutorWatcher(context);
-    ClusterState[] seen = new ClusterState[1];
-    boolean inTime =
-        await(
-            context,
-            () -> {
-              seen[0] = ClusterState.of(context);
-              return slots.total(seen[0]) >= count.least()
-                  || cluster.areAll(seen[0].executors().size());
-            },
-            deadline);
-    if (slots.total(seen[0]) < count.least()) {
-      throw tooSmall(
-          count,
-          seen[0].executors().size(),
-          slots.total(seen[0]),
-          inTime ? "" : ", and no more came within " + deadline);
-    }
-  }
-
-  private AttemptFailedException tooSmall(RankCount count, int executors, int room, String growth) {
-    return new AttemptFailedException(
-        "The job needs %s%d ranks at once, but the cluster's %d executors hold %d%s%s. Ask for fewer ranks, or give the application more %s."
-            .formatted(
-                count.isFixed() ? "" : "at least ",
-                count.least(),
-                executors,
-                room,
-                onGpus ? " with a GPU each" : "",
-                growth,
-                onGpus ? "GPUs" : "cores"));
   }
 
   /**
@@ -203,6 +138,14 @@ public record Placement(
         : List.of();
   }
 
+  /** Those of the smallest executor, or of one that Spark would start. */
+  private static int executorCores(SparkContext context) {
+    return ClusterState.of(context).executors().stream()
+        .mapToInt(ClusterState.Executor::cores)
+        .min()
+        .orElseGet(() -> context.conf().getInt("spark.executor.cores", 1));
+  }
+
   private static boolean tasksShareGpus(SparkContext context) {
     return context.conf().getDouble("spark.task.resource.gpu.amount", 0) < 1;
   }
@@ -226,13 +169,8 @@ public record Placement(
       return null;
     }
     int taskCores = (int) Math.ceil(context.conf().getDouble("spark.task.cpus", 1));
-    int cores =
-        ClusterState.of(context).executors().stream()
-            .mapToInt(ClusterState.Executor::cores)
-            .min()
-            .orElse(taskCores);
     // On Spark 3.5 it is only the cores that limit an executor to one rank for each GPU.
-    int rankCores = Math.max(taskCores, cores / each.orElse(Math.max(1, gpus)));
+    int rankCores = Math.max(taskCores, executorCores(context) / each.orElse(Math.max(1, gpus)));
     return PROFILES.computeIfAbsent(
         List.of(rankCores, Math.min(gpus, 1)),
         unused -> {

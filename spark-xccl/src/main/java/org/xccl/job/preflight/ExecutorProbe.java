@@ -1,4 +1,5 @@
 package org.xccl.job.preflight;
+import org.xccl.job.placement.ExecutorWait;
 
 import java.io.File;
 import java.net.InetAddress;
@@ -38,8 +39,8 @@ public final class ExecutorProbe {
     StartDeadline deadline = new StartDeadline(config.startTimeout());
     JobConfig onCpu = JobConfig.of(new SparkConf(false), Map.of()).with(ConfigEntry.BACKEND, "cpu");
     RankCount any = RankCount.of(Optional.empty(), onCpu);
-    Placement everywhere = Placement.choose(context, onCpu, any, deadline);
-    String backend = Placement.choose(context, config, any, deadline).backend();
+    Placement everywhere = ExecutorWait.place(context, onCpu, any, deadline);
+    String backend = ExecutorWait.place(context, config, any, deadline).backend();
     // It takes two executors to show that they can reach each other.
     ClusterState state = ClusterState.of(context);
     int slots = Math.max(everywhere.slots().total(state), 2 * everywhere.ranksPerExecutor(state));
