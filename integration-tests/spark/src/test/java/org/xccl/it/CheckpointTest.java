@@ -129,7 +129,7 @@ final class CheckpointTest {
 
   /** Saves one state on all ranks, and returns each rank's rows. */
   private List<List<Integer>> shares(XcclJob<Integer> job) {
-    return job.ranks(3).checkpointDir(folder.toString())
+    return job.checkpointDir(folder.toString())
         .run((comm, rows) -> {
           XcclContext.get().checkpoint(new byte[1]);
           return Ranks.list(rows);
@@ -140,10 +140,10 @@ final class CheckpointTest {
   void eachRankGetsItsOldRowsInTheirOldOrder() {
     JavaRDD<Integer> repeats = CLUSTER.numbers(800, 1).map(n -> n / 2);
     List<List<Integer>> first =
-        shares(SparkXccl.over(RandomLineage.inRandomOrder(repeats)).evenShares());
+        shares(SparkXccl.over(RandomLineage.inRandomOrder(repeats)).ranks(3).evenShares());
     for (JavaRDD<Integer> sameRows :
         List.of(RandomLineage.inRandomOrder(repeats), repeats.repartition(7), repeats)) {
-      assertThat(shares(SparkXccl.over(sameRows))).isEqualTo(first);
+      assertThat(shares(SparkXccl.over(sameRows).ranks(3))).isEqualTo(first);
     }
     assertThat(folder.toFile().list()).filteredOn(name -> name.startsWith("rows-")).hasSize(1);
   }

@@ -69,7 +69,7 @@ final class EveryRowOnceTest {
     executors();
     CompletableFuture<Long> other = Ranks.inBackground(cached::count);
     assertThat(cached.count()).isEqualTo(other.join());
-    assertThat(SparkXccl.over(cached).evenShares().run(RandomLineage::isWhole))
+    assertThat(SparkXccl.over(cached).ranks(2).evenShares().run(RandomLineage::isWhole))
         .containsExactly(true, true);
     cached.unpersist();
   }

@@ -209,7 +209,9 @@ final class InputTest {
   @Test
   void evenSharesCutOnePartition() {
     assertThat(
-            SparkXccl.over(CLUSTER.numbers(1000, 1)).ranks(2).evenShares()
+            SparkXccl.over(CLUSTER.numbers(1000, 1))
+                .ranks(2)
+                .evenShares()
                 .run((comm, rows) -> Ranks.list(rows).size()))
         .hasSize(2)
         .allSatisfy(size -> assertThat(size).isBetween(450, 550));
@@ -301,7 +303,9 @@ final class InputTest {
   @Test
   void aggregateCutsWhenAsked() {
     double[] rowsByExecutor =
-        SparkXccl.over(CLUSTER.numbers(1000, 1)).ranks(2).evenShares()
+        SparkXccl.over(CLUSTER.numbers(1000, 1))
+            .ranks(2)
+            .evenShares()
             .aggregate(2, (sums, row) -> sums[Integer.parseInt(SparkEnv.get().executorId())]++);
     assertThat(rowsByExecutor[0]).isBetween(450.0, 550.0).isEqualTo(1000 - rowsByExecutor[1]);
   }

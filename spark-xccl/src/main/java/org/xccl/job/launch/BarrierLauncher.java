@@ -1,5 +1,4 @@
 package org.xccl.job.launch;
-import org.xccl.job.placement.ExecutorWait;
 
 import java.util.List;
 import java.util.Map;
@@ -14,6 +13,7 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.xccl.common.Uninterruptibles;
+import org.xccl.job.placement.ExecutorWait;
 import org.xccl.job.placement.RankResources;
 import org.xccl.job.placement.Slots;
 import org.xccl.job.placement.StartDeadline;

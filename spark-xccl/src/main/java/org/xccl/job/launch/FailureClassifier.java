@@ -139,13 +139,18 @@ final class FailureClassifier {
     return missedRendezvous(
         IntStream.range(0, tasks)
             .filter(task -> !arrived.contains(task))
-            .mapToObj(task -> "task " + task + " (" + places.getOrDefault(task, "executor unknown") + ")")
+            .mapToObj(
+                task -> "task " + task + " (" + places.getOrDefault(task, "executor unknown") + ")")
             .toList(),
         limit);
   }
 
   static AttemptFailedException missedRendezvous(List<String> late, StartDeadline limit) {
     return new AttemptFailedException(
-        "The tasks did not meet within " + limit + ". Never reached the rendezvous: " + String.join(", ", late) + ".");
+        "The tasks did not meet within "
+            + limit
+            + ". Never reached the rendezvous: "
+            + String.join(", ", late)
+            + ".");
   }
 }

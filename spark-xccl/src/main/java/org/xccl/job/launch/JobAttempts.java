@@ -1,5 +1,4 @@
 package org.xccl.job.launch;
-import org.xccl.job.placement.ExecutorWait;
 
 import static java.util.Objects.requireNonNull;
 
@@ -22,6 +21,7 @@ import org.xccl.job.input.InputPlan;
 import org.xccl.job.input.InputSource;
 import org.xccl.job.input.StageRunner;
 import org.xccl.job.metrics.RankMetrics;
+import org.xccl.job.placement.ExecutorWait;
 import org.xccl.job.placement.Placement;
 import org.xccl.job.placement.RankCount;
 import org.xccl.job.placement.StartDeadline;
@@ -140,7 +140,8 @@ final class JobAttempts<T> {
     restorePoint = point;
     Optional<Integer> fixed = point == null ? ranks : CheckpointSelector.ranksFor(point, ranks);
     StartDeadline deadline = new StartDeadline(config.startTimeout());
-    Placement placement = ExecutorWait.place(context, config, RankCount.of(fixed, config), deadline);
+    Placement placement =
+        ExecutorWait.place(context, config, RankCount.of(fixed, config), deadline);
     InputPlan<T> plan = plan(input);
     deadline.advance(true); // storing has no deadline
     if (checkpoints != null) {

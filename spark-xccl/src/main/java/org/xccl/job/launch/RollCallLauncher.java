@@ -144,7 +144,9 @@ record RollCallLauncher(SlotRequest request) implements Launcher {
           .flatMap(executor ->
               executor.tasks().stream()
                   .filter(task -> task.job() == stage.jobId() && !reported.contains(task.index()))
-                  .map(task -> "task %d (executor %s, %s)".formatted(task.index(), executor.id(), executor.host())))
+                  .map(task ->
+                      "task %d (executor %s, %s)"
+                          .formatted(task.index(), executor.id(), executor.host())))
           .toList();
     }
 

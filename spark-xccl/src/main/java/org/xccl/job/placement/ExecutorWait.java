@@ -1,10 +1,11 @@
 package org.xccl.job.placement;
-import org.xccl.job.retry.AttemptFailedException;
+
 import java.util.function.BooleanSupplier;
-import org.xccl.job.shim.ClusterState;
-import org.xccl.job.config.JobConfig;
-import org.xccl.job.shim.Scheduler;
 import org.apache.spark.SparkContext;
+import org.xccl.job.config.JobConfig;
+import org.xccl.job.retry.AttemptFailedException;
+import org.xccl.job.shim.ClusterState;
+import org.xccl.job.shim.Scheduler;
 
 /** On the driver: waits for executors to register, and refuses a job that they can never hold. */
 public final class ExecutorWait {
@@ -41,13 +42,17 @@ public final class ExecutorWait {
 
   /** Returns once the executors could hold the ranks if they were idle, or may grow to. */
   public static void awaitRoom(Placement placement, RankCount count, StartDeadline deadline) {
- SparkContext context = placement.context();
- Slots slots = placement.slots();
+    SparkContext context = placement.context();
+    Slots slots = placement.slots();
     if (Scheduler.allocatesDynamically(context)) {
       int room = placement.ranksAtFullSize(ClusterState.of(context));
       if (room < count.least()) {
-        throw tooSmall(placement.onGpus(), 
-            count, ClusterGrowth.maxExecutors(context), room, ", and it may not grow past that");
+        throw tooSmall(
+            placement.onGpus(),
+            count,
+            ClusterGrowth.maxExecutors(context),
+            room,
+            ", and it may not grow past that");
       }
       return;
     }
@@ -63,7 +68,8 @@ public final class ExecutorWait {
             },
             deadline);
     if (slots.total(seen[0]) < count.least()) {
-      throw tooSmall(placement.onGpus(), 
+      throw tooSmall(
+          placement.onGpus(),
           count,
           seen[0].executors().size(),
           slots.total(seen[0]),
@@ -71,7 +77,8 @@ public final class ExecutorWait {
     }
   }
 
-  private static AttemptFailedException tooSmall(boolean onGpus, RankCount count, int executors, int room, String growth) {
+  private static AttemptFailedException tooSmall(
+      boolean onGpus, RankCount count, int executors, int room, String growth) {
     return new AttemptFailedException(
         "The job needs %s%d ranks at once, but the cluster's %d executors hold %d%s%s. Ask for fewer ranks, or give the application more %s."
             .formatted(
@@ -83,5 +90,4 @@ public final class ExecutorWait {
                 growth,
                 onGpus ? "GPUs" : "cores"));
   }
-
 }

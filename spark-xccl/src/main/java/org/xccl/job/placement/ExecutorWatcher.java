@@ -62,7 +62,9 @@ final class ExecutorWatcher {
     return count < Integer.MAX_VALUE ? OptionalInt.of(count) : OptionalInt.empty();
   }
 
-  /** Without a setting, a standalone executor takes all its worker's cores, and any other has one. */
+  /**
+   * Without a setting, a standalone executor takes all its worker's cores, and any other has one.
+   */
   boolean knowsExecutorSize() {
     return context.conf().contains("spark.executor.cores") || takesInstances(context.master());
   }

@@ -1,19 +1,17 @@
 package org.xccl.job.placement;
-import org.apache.spark.resource.TaskResourceProfile;
 
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BooleanSupplier;
 import org.apache.spark.SparkContext;
 import org.apache.spark.resource.ResourceProfile;
 import org.apache.spark.resource.ResourceProfileBuilder;
+import org.apache.spark.resource.TaskResourceProfile;
 import org.apache.spark.resource.TaskResourceRequests;
 import org.jspecify.annotations.Nullable;
 import org.xccl.job.config.ConfigEntry;
 import org.xccl.job.config.JobConfig;
-import org.xccl.job.retry.AttemptFailedException;
 import org.xccl.job.shim.ClusterState;
 import org.xccl.job.shim.ScalaBridge;
 import org.xccl.job.shim.Scheduler;
@@ -37,8 +35,7 @@ public record Placement(
   /** Spark never forgets a profile, so each is made once. */
   private static final Map<List<Integer>, ResourceProfile> PROFILES = new ConcurrentHashMap<>();
 
-  static Placement of(
-      SparkContext context, JobConfig config, RankCount count, boolean dynamic) {
+  static Placement of(SparkContext context, JobConfig config, RankCount count, boolean dynamic) {
     var driverGpus = context.resources().get(GPU);
     List<String> localGpus =
         context.isLocal() && driverGpus.isDefined()
@@ -58,12 +55,15 @@ public record Placement(
             .or(() -> Optional.of(gpus).filter(unused -> onGpus))
             .orElse(backend.equals("nccl") && !count.isFixed() ? 1 : Integer.MAX_VALUE);
     ResourceProfile profile = config.profile();
-    // Under dynamic allocation a task profile would get executors of its own, away from the rows, and
+    // Under dynamic allocation a task profile would get executors of its own, away from the rows,
+    // and
     // none while the others fill the cluster. So there a rank takes several ordinary slots instead.
     if (dynamic && profile instanceof TaskResourceProfile) {
       Slots asked = new Slots(context, profile, ranksEach);
-      double fitting = Math.min(executorCores(context) / asked.need(ClusterState.CPUS),
-          asked.need(GPU) > 0 ? gpus / asked.need(GPU) : Double.POSITIVE_INFINITY);
+      double fitting =
+          Math.min(
+              executorCores(context) / asked.need(ClusterState.CPUS),
+              asked.need(GPU) > 0 ? gpus / asked.need(GPU) : Double.POSITIVE_INFINITY);
       ranksEach = Math.min(ranksEach, (int) fitting);
       profile = null;
     } else if (!dynamic && profile == null) {

@@ -1,5 +1,4 @@
 package org.xccl.job.preflight;
-import org.xccl.job.placement.ExecutorWait;
 
 import java.io.File;
 import java.net.InetAddress;
@@ -21,6 +20,7 @@ import org.xccl.job.PreflightReport;
 import org.xccl.job.config.ConfigEntry;
 import org.xccl.job.config.JobConfig;
 import org.xccl.job.launch.Attempt;
+import org.xccl.job.placement.ExecutorWait;
 import org.xccl.job.placement.Placement;
 import org.xccl.job.placement.RankCount;
 import org.xccl.job.placement.StartDeadline;

@@ -166,7 +166,8 @@ public record ClusterState(List<Executor> executors) {
               .computeIfAbsent(info.executorId(), unused -> new ArrayList<>())
               .add(
                   new Task(
-                      info.taskId(), info.index(),
+                      info.taskId(),
+                      info.index(),
                       stage.priority(),
                       properties.getProperty(Scheduler.JOB_DESCRIPTION, ""),
                       needs.computeIfAbsent(
