@@ -54,11 +54,16 @@ final class Soak {
 
   private final TestCluster cluster;
   private final Random random;
+
+  /** About how long a job takes. */
+  private final int jobMillis;
+
   private final AtomicLong speculativeTasks = new AtomicLong();
   private final AtomicLong otherJobs = new AtomicLong();
 
   private Soak(long seed, boolean dynamic) {
     random = new Random(seed);
+    jobMillis = dynamic ? 1000 : 300;
     cluster =
         (dynamic ? dynamicCluster() : TestCluster.executors(2, 1))
             .with("spark.ui.retainedJobs", "10")
@@ -195,7 +200,7 @@ final class Soak {
           job(input).timeout(TIMEOUT).startTimeout(Duration.ofSeconds(30)).maxAttempts(attempts);
       CompletableFuture<List<Boolean>> result = Ranks.inBackground(() -> job.run(sums(5)));
       CompletableFuture<Long> ended = result.handle((value, failure) -> System.nanoTime());
-      Ranks.pause(random.nextInt(300));
+      Ranks.pause(random.nextInt(jobMillis));
       long start = System.nanoTime();
       inflict(harm, pids.get(random.nextInt(2)));
       try {
