@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,6 +14,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -20,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.xccl.job.SparkXccl;
 import org.xccl.job.XcclJob;
+import org.xccl.job.XcclJobException;
 
 /** Jobs beside others' tasks, on both launchers and under both of Spark's scheduling modes. */
 @ParameterizedClass
@@ -124,5 +128,64 @@ final class BusyClusterTest {
       assertThat(waiting)
           .allSatisfy(each -> assertThat(each.join()).hasMessageContaining("cancelled"));
     }
+  }
+
+  @Test
+  void aCancelReachesAJobThatIsHeldBackBesideFreeSlots() {
+    CompletableFuture<List<Long>> first;
+    try (OtherJob other = new OtherJob(cluster, 1, folder)) {
+      first = Ranks.inBackground(() -> job.ranks(4).run(Ranks::total));
+      Ranks.await(() -> cluster.context().statusTracker().getActiveJobIds().length == 2);
+      cluster
+          .context()
+          .sc()
+          .addSparkListener(
+              new SparkListener() {
+                @Override
+                public void onJobStart(SparkListenerJobStart start) {
+                  cluster.context().cancelJobGroup("doomed");
+                }
+              });
+      cluster.context().setJobGroup("doomed", "to be cancelled");
+      assertThatThrownBy(() -> job.run(Ranks::total))
+          .hasMessageContaining("cancelled while it waited");
+    }
+    assertThat(first.join()).hasSize(4);
+  }
+
+  @Test
+  void aJobThatCannotStartLetsAnEarlierOneStoreItsInput() {
+    try (OtherJob other = new OtherJob(cluster, 1, folder)) {
+      String storing = folder.resolve("storing").toString();
+      JavaRDD<Integer> twoStages =
+          cluster
+              .numbers(1, 1)
+              .map(n -> {
+                Ranks.mark(storing);
+                Ranks.pause(1000);
+                return n;
+              })
+              .repartition(2);
+      CompletableFuture<List<Long>> first =
+          Ranks.inBackground(() -> SparkXccl.over(twoStages).run(Ranks::total));
+      Ranks.await(() -> Files.exists(Path.of(storing)));
+      assertThatThrownBy(() -> job.ranks(4).startTimeout(Duration.ofMillis(500)).run(Ranks::total))
+          .hasMessageContaining("of which it could get");
+      assertThat(first.join()).containsOnly(0L);
+    }
+  }
+
+  @Test
+  void stoppingSparkEndsJobsThatWait() {
+    new OtherJob(cluster, 1, folder);
+    List<CompletableFuture<Throwable>> waiting =
+        Stream.generate(() ->
+                Ranks.inBackground(() -> catchThrowable(() -> job.ranks(4).run(Ranks::total))))
+            .limit(3)
+            .toList();
+    Ranks.await(() -> cluster.context().statusTracker().getActiveJobIds().length == 4);
+    cluster.close();
+    assertThat(waiting)
+        .allSatisfy(each -> assertThat(each.join()).isInstanceOf(XcclJobException.class));
   }
 }

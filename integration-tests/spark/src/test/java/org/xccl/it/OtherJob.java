@@ -3,8 +3,11 @@ package org.xccl.it;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.UUID;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaFutureAction;
+import org.xccl.job.shim.Tasks;
 
 /** An ordinary Spark job whose tasks keep their slots until it is closed. */
 final class OtherJob implements AutoCloseable {
@@ -21,7 +24,8 @@ final class OtherJob implements AutoCloseable {
             .numbers(tasks, tasks)
             .foreachAsync(task -> {
               Ranks.mark(prefix + task);
-              Ranks.await(() -> Files.exists(Path.of(prefix + "end")));
+              BooleanSupplier stopped = Tasks.cancellation(TaskContext.get());
+              Ranks.await(() -> Files.exists(Path.of(prefix + "end")) || stopped.getAsBoolean());
             });
     cluster.context().setJobDescription(null);
     Ranks.await(() -> IntStream.range(0, tasks).allMatch(n -> Files.exists(Path.of(prefix + n))));

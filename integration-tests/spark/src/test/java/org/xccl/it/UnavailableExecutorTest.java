@@ -3,6 +3,7 @@ package org.xccl.it;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -12,13 +13,14 @@ import org.apache.spark.scheduler.ExecutorDecommissionInfo;
 import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.xccl.job.SparkXccl;
 import org.xccl.job.XcclContext;
 import org.xccl.job.XcclJob;
 import org.xccl.job.shim.ScalaBridge;
 import scala.Option;
 
-/** Executors that are registered, but leaving or excluded. */
+/** Executors that are registered, but leaving, excluded or partly busy. */
 @Tag("slow")
 final class UnavailableExecutorTest {
   @Test
@@ -87,6 +89,22 @@ final class UnavailableExecutorTest {
               () -> job.ranks(2).startTimeout(Duration.ofSeconds(1)).run((comm, rows) -> 0))
           .hasMessageContaining("Spark has excluded, after failed tasks: executor 0")
           .hasMessageNotContaining("Other jobs");
+    }
+  }
+
+  /** No share of three cores keeps Spark from putting three tasks in one executor. */
+  @Test
+  @SuppressWarnings("try") // the other job only has to run
+  void ranksPerExecutorHoldsWhereOnlySomeExecutorsAreBusy(@TempDir Path folder) {
+    try (TestCluster cluster = TestCluster.at("local-cluster[2,3,1024]")) {
+      XcclJob<Object> job = SparkXccl.over(cluster.context().emptyRDD()).ranksPerExecutor(2);
+      assertThat(job.run((comm, rows) -> 0)).hasSize(4);
+      try (OtherJob other = new OtherJob(cluster, 3, folder)) {
+        assertThat(job.run((comm, rows) -> 0)).hasSize(3);
+        assertThatThrownBy(
+                () -> job.ranks(4).startTimeout(Duration.ofSeconds(1)).run((comm, rows) -> 0))
+            .hasMessageContaining("(nightly report) has 3 tasks");
+      }
     }
   }
 }

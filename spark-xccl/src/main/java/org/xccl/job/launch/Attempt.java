@@ -74,7 +74,7 @@ public final class Attempt {
   /** Returns each rank's bytes, in rank order. */
   public List<byte[]> run(RankCount count, StartDeadline deadline, TaskFactory tasks) {
     try (Timeline timeline = openTimeline();
-        JobQueue.Turn turn = JobQueue.awaitRanksTurn(context, deadline)) {
+        JobQueue.Turn turn = JobQueue.awaitRanksTurn(context, count.least(), deadline)) {
       SlotRequest request = new SlotRequest(name, placement, count, deadline, turn);
       Launcher launcher =
           Scheduler.allocatesDynamically(context)

@@ -14,6 +14,7 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.xccl.common.Uninterruptibles;
 import org.xccl.job.placement.ExecutorWait;
+import org.xccl.job.placement.PlaceholderJob;
 import org.xccl.job.placement.RankResources;
 import org.xccl.job.placement.Slots;
 import org.xccl.job.placement.StartDeadline;
@@ -53,8 +54,16 @@ final class BarrierLauncher implements Launcher {
   public Launch submit(IntFunction<LaunchedTask> task) {
     ExecutorWait.awaitRoom(request.placement(), request.count(), request.deadline());
     BarrierTimers.makeDaemons(context);
+    boolean sparkLimitsEach = slots.fitsRanksEach(ClusterState.of(context));
+    if (!sparkLimitsEach) {
+      awaitFreeSlots();
+    }
     ClusterState state = ClusterState.of(context);
-    int ranks = request.count().isFixed() ? least : reduced.orElseGet(() -> firstSize(state));
+    int ranks =
+        request.count().isFixed()
+            ? least
+            : reduced.orElseGet(
+                () -> sparkLimitsEach ? firstSize(state) : Math.max(least, slots.free(state)));
     Map<String, RankResources> resources =
         state.executors().stream()
             .collect(Collectors.toMap(ClusterState.Executor::id, request.placement()::resourcesIn));
@@ -66,6 +75,26 @@ final class BarrierLauncher implements Launcher {
             ranks,
             ScalaBridge.stage(context, ranks, true, () -> run(work, ranks, resources)));
     return new Barrier(stage, ranks, request.count().isFixed() ? ranks : slots.total(state));
+  }
+
+  /** Spark would start the stage in any free slots, even if too many lay in one executor. */
+  private void awaitFreeSlots() {
+    StartDeadline patience = new StartDeadline(request.turnoverWait());
+    PlaceholderJob.awaitSlots(
+        context,
+        () -> {
+          ClusterState state = ClusterState.of(context);
+          int free = slots.freeWithout(state, PlaceholderJob::isPlaceholder);
+          patience.advance(free < least);
+          if (free < least) {
+            request.advanceClock(state, -1);
+            request.checkDeadline(state, -1);
+            return false;
+          }
+          return request.count().isFixed()
+              || patience.hasPassed()
+              || free >= slots.freeWithout(state, Slots::isTurningOver);
+        });
   }
 
   /** Counts on the slots that come free soonest, and on more only if those are too few. */
@@ -120,7 +149,7 @@ final class BarrierLauncher implements Launcher {
           reduced = OptionalInt.of(Math.max(least, Math.min(free, ranks - 1)));
           return OptionalInt.empty();
         }
-        request.advanceClock();
+        request.advanceClock(state, stage.jobId());
         request.checkDeadline(state, stage.jobId());
       }
       return OptionalInt.of(ranks);

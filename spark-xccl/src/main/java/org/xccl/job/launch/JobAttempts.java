@@ -31,9 +31,7 @@ import org.xccl.job.rank.RankResults;
 import org.xccl.job.rank.RankTask;
 import org.xccl.job.retry.AttemptFailedException;
 import org.xccl.job.retry.Retry;
-import org.xccl.job.shim.ClusterState;
 import org.xccl.job.shim.MissingInternalException;
-import org.xccl.job.shim.Scheduler;
 
 /** On the driver: takes one run of a job to its results, with as many attempts as it may have. */
 final class JobAttempts<T> {
@@ -147,9 +145,10 @@ final class JobAttempts<T> {
     if (checkpoints != null) {
       checkpoints.checkRowCounts(requireNonNull(point), plan.partitions());
     }
+    // One pass over stored rows takes less time than waiting for more executors would.
     RankCount count =
         RankCount.of(fixed.or(input::arrangedRanks), config)
-            .forPartitions(partitionsToAimFor(input, placement));
+            .forPartitions(input.partitions(), sharing != InputPlan.Sharing.WHERE_THEY_LIE);
     RankMetrics metrics =
         RankMetrics.register(context, config.get(ConfigEntry.TIMELINE).isPresent());
     JoinSpec join = JoinSpec.of(context, placement, config);
@@ -177,13 +176,6 @@ final class JobAttempts<T> {
       }
       throw e;
     }
-  }
-
-  /** One pass over stored rows takes less time than waiting for more executors would. */
-  private int partitionsToAimFor(JobInput<T> input, Placement placement) {
-    return sharing == InputPlan.Sharing.WHERE_THEY_LIE && Scheduler.allocatesDynamically(context)
-        ? Math.min(input.partitions(), placement.slots().total(ClusterState.of(context)))
-        : input.partitions();
   }
 
   private InputPlan<T> plan(JobInput<T> input) {

@@ -12,6 +12,7 @@ import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.spark.SparkContext;
+import org.xccl.common.Uninterruptibles;
 import org.xccl.job.event.RollMessage;
 import org.xccl.job.placement.ClusterGrowth;
 import org.xccl.job.placement.RankCount;
@@ -34,6 +35,8 @@ record RollCallLauncher(SlotRequest request) implements Launcher {
   /** The longest wait for more ranks than the job needs at least. */
   private static final Duration LONGEST_GATHERING = Duration.ofSeconds(60);
 
+  private static final Duration CANCEL_TIME = Duration.ofMillis(200);
+
   @Override
   public Launch submit(IntFunction<LaunchedTask> task) {
     ClusterState state = ClusterState.of(request.context());
@@ -43,10 +46,19 @@ record RollCallLauncher(SlotRequest request) implements Launcher {
 
   private int aim(ClusterState state) {
     RankCount count = request.count();
-    int wanted =
-        count.partitions() > 0
-            ? Math.min(count.partitions(), request.placement().ranksAtFullSize(state))
-            : request.slots().total(state);
+    int present = request.slots().total(state);
+    int room;
+    if (!count.awaitsGrowth()) {
+      room = present;
+    } else if (ClusterGrowth.stoppedLately(
+        request.context(), request.slots().executors(state).size())) {
+      // Every task has to run before the stage ends, and these few keep up the demand for
+      // executors.
+      room = Math.min(2 * present, request.placement().ranksAtFullSize(state));
+    } else {
+      room = request.placement().ranksAtFullSize(state);
+    }
+    int wanted = count.partitions() > 0 ? Math.min(count.partitions(), room) : room;
     return count.isFixed() ? count.least() : Math.max(count.least(), wanted);
   }
 
@@ -84,7 +96,7 @@ record RollCallLauncher(SlotRequest request) implements Launcher {
       this.request = request;
       this.aim = aim;
       context = request.context();
-      growth = new ClusterGrowth(context, request.deadline());
+      growth = new ClusterGrowth(context, request.placement().maxExecutors(), request.deadline());
       turnover = new StartDeadline(request.turnoverWait());
       endpoint = new DriverEndpoint(context, roll::receive);
       RollCallTask task = new RollCallTask(endpoint.name(), work);
@@ -115,9 +127,12 @@ record RollCallLauncher(SlotRequest request) implements Launcher {
                 .collect(Collectors.toSet());
         if (!present.stream().allMatch(task -> running.contains(task.task()))) {
           // Its executor is lost or leaving. Spark would not replace a task that is still running.
-          request.advanceClock();
+          request.advanceClock(state, stage.jobId());
           request.checkDeadline(state, stage.jobId());
-          return stage.isDone() ? OptionalInt.of(aim) : OptionalInt.empty();
+          // A cancel ends the tasks too, and may do so a moment before it ends the job.
+          return Uninterruptibles.until(stage::isDone, CANCEL_TIME)
+              ? OptionalInt.of(aim)
+              : OptionalInt.empty();
         }
         List<String> silent = silentTasks(state, present);
         int ranks = Math.min(aim, RankSelection.count(present, request.slots().ranksEach()));
@@ -125,7 +140,7 @@ record RollCallLauncher(SlotRequest request) implements Launcher {
           start(RankSelection.of(present, ranks, request.placement(), state));
           return OptionalInt.of(ranks);
         }
-        request.advanceClock();
+        request.advanceClock(state, stage.jobId());
         if (request.deadline().hasPassed()
             && ranks + silent.size() >= request.count().least()
             && !silent.isEmpty()) {
@@ -174,7 +189,7 @@ record RollCallLauncher(SlotRequest request) implements Launcher {
               > ranks;
       return allHaveReported
           && (turnover.hasPassed() || !moreMayComeFree)
-          && growth.hasStopped(executors);
+          && (!request.count().awaitsGrowth() || growth.hasStopped(executors));
     }
 
     private void start(RankSelection selection) {

@@ -33,8 +33,8 @@ record SlotRequest(
     return deadline.fit(Slots.TURNOVER_WAIT, 4);
   }
 
-  void advanceClock() {
-    deadline.advance(turn.isBehindOwnJobs());
+  void advanceClock(ClusterState state, int ownJob) {
+    deadline.advance(turn.isBehindOwnJobs(state, ownJob));
   }
 
   /** Throws if the deadline has passed. */

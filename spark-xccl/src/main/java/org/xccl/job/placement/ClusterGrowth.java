@@ -21,19 +21,23 @@ public final class ClusterGrowth {
       Collections.synchronizedMap(new WeakHashMap<>());
 
   private final SparkContext context;
+  private final int maxExecutors;
   private final Duration quietTime;
   private int largestSize;
   private long grewAt = System.nanoTime();
 
-  public ClusterGrowth(SparkContext context, StartDeadline deadline) {
+  public ClusterGrowth(SparkContext context, int maxExecutors, StartDeadline deadline) {
     this.context = context;
+    this.maxExecutors = maxExecutors;
     quietTime = deadline.fit(QUIET_TIME, 4);
   }
 
-  static int maxExecutors(SparkContext context) {
-    return Math.min(
-        context.conf().getInt("spark.dynamicAllocation.maxExecutors", Integer.MAX_VALUE),
-        ExecutorWatcher.executorLimit(context.master(), context.conf()));
+  /** Whether a recent job found that the cluster grows no further than this. */
+  public static boolean stoppedLately(SparkContext context, int executors) {
+    Standstill last = STANDSTILLS.get(context);
+    return last != null
+        && last.executors == executors
+        && System.currentTimeMillis() - last.atMillis < MEMORY.toMillis();
   }
 
   /** To be called often, with the number of executors. */
@@ -52,16 +56,12 @@ public final class ClusterGrowth {
   /** Whether a cluster of this size has stopped growing, now or for a recent job. */
   public boolean hasStopped(int executors) {
     long now = System.currentTimeMillis();
-    Standstill last = STANDSTILLS.get(context);
-    if (isQuiet()
-        || (last != null
-            && last.executors == executors
-            && now - last.atMillis < MEMORY.toMillis())) {
+    if (isQuiet() || stoppedLately(context, executors)) {
       STANDSTILLS.put(context, new Standstill(executors, now));
       return true;
     }
-    return executors >= maxExecutors(context)
+    return executors >= maxExecutors
         || executors + Scheduler.decommissionedSince(context, now - MEMORY.toMillis())
-            >= maxExecutors(context);
+            >= maxExecutors;
   }
 }

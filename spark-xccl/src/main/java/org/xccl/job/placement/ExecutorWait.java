@@ -50,7 +50,7 @@ public final class ExecutorWait {
         throw tooSmall(
             placement.onGpus(),
             count,
-            ClusterGrowth.maxExecutors(context),
+            placement.maxExecutors(),
             room,
             ", and it may not grow past that");
       }

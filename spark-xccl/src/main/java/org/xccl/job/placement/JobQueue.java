@@ -33,16 +33,16 @@ public final class JobQueue {
   public static Turn awaitStageTurn(SparkContext context) {
     Turn turn = new Turn(context, false);
     if (!Scheduler.allocatesDynamically(context)) {
-      turn.holdBack(new StartDeadline(Uninterruptibles.FOREVER));
+      turn.holdBack(new StartDeadline(Uninterruptibles.FOREVER), 1);
     }
     turn.started();
     return turn;
   }
 
   /** For a stage of ranks, which must call {@link Turn#started} once it has its slots. */
-  public static Turn awaitRanksTurn(SparkContext context, StartDeadline deadline) {
+  public static Turn awaitRanksTurn(SparkContext context, int leastRanks, StartDeadline deadline) {
     Turn turn = new Turn(context, true);
-    turn.holdBack(deadline);
+    turn.holdBack(deadline, leastRanks);
     return turn;
   }
 
@@ -60,29 +60,35 @@ public final class JobQueue {
       }
     }
 
-    private void holdBack(StartDeadline deadline) {
+    private void holdBack(StartDeadline deadline, int leastRanks) {
       boolean gathers = Scheduler.allocatesDynamically(context);
       StartDeadline patience = new StartDeadline(HOLD_BACK);
       BooleanSupplier isOver =
           () -> {
-            if (!anyEarlier(other -> other.hasRanks && !other.holdsSlots)) {
+            boolean followsRanks = anyEarlier(other -> other.hasRanks && !other.holdsSlots);
+            // Ranks that gather for long would keep the slots that an earlier job needs to store.
+            boolean followsStoring =
+                gathers && leastRanks > 1 && anyEarlier(other -> !other.hasRanks);
+            if (!followsRanks && !followsStoring) {
               return true;
             }
-            boolean isQueued = gathers || isBehindOwnJobs();
+            ClusterState state = ClusterState.of(context);
+            int free =
+                new Slots(context, null, Integer.MAX_VALUE)
+                    .freeWithout(state, PlaceholderJob::isPlaceholder);
+            boolean isQueued = gathers || isBehindOwnJobs(state, -1);
             deadline.advance(isQueued);
-            patience.advance(gathers || (isQueued && !isSlotFree()));
-            return deadline.hasPassed() || patience.hasPassed();
+            patience.advance(gathers || (isQueued && free == 0));
+            return (!followsRanks && free >= leastRanks)
+                || deadline.hasPassed()
+                || patience.hasPassed();
           };
       try {
-        PlaceholderJob.awaitEarlierJobs(context, isOver, this::isSlotFree);
+        PlaceholderJob.awaitSlots(context, isOver);
       } catch (RuntimeException | Error e) {
         close();
         throw e;
       }
-    }
-
-    private boolean isSlotFree() {
-      return new Slots(context, null, Integer.MAX_VALUE).free(ClusterState.of(context)) > 0;
     }
 
     public void started() {
@@ -91,9 +97,17 @@ public final class JobQueue {
       }
     }
 
-    /** Whether earlier jobs of ours hold slots, so that waiting does not use up the deadline. */
-    public boolean isBehindOwnJobs() {
-      return anyEarlier(other -> other.holdsSlots);
+    /**
+     * Whether earlier jobs of ours hold slots, so that waiting does not use up the deadline.
+     *
+     * @param ownJob the id of this turn's Spark job, or -1 if it has none yet
+     */
+    public boolean isBehindOwnJobs(ClusterState state, int ownJob) {
+      return anyEarlier(other -> other.holdsSlots)
+          && state
+              .tasks()
+              .anyMatch(task ->
+                  task.isOurs() && task.job() != ownJob && !PlaceholderJob.isPlaceholder(task));
     }
 
     private boolean anyEarlier(Predicate<Turn> test) {

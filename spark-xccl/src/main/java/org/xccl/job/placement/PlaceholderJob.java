@@ -2,95 +2,119 @@ package org.xccl.job.placement;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaFutureAction;
 import org.apache.spark.api.java.JavaSparkContext;
-import org.apache.spark.api.java.function.VoidFunction;
 import org.xccl.common.Uninterruptibles;
 import org.xccl.job.retry.AttemptFailedException;
+import org.xccl.job.shim.ClusterState;
 import org.xccl.job.shim.DriverEndpoint;
 import org.xccl.job.shim.Scheduler;
 import org.xccl.job.shim.SchedulerEvents;
 
 /**
- * Waits on the driver with a Spark job of one task, which stands for ours meanwhile. Cancelling a
- * job group reaches only the jobs that Spark has at that moment.
+ * Waits on the driver with a Spark job of one idle task, which stands for ours meanwhile.
+ * Cancelling a job group reaches only the jobs that Spark has at that moment.
  */
-final class PlaceholderJob implements AutoCloseable {
+public final class PlaceholderJob implements AutoCloseable {
   /** How long the task gets to end by itself. A cancelled job would show in the UI as failed. */
   private static final Duration ENDING_TIME = Duration.ofSeconds(2);
 
-  private static final long POLL_NANOS = 10_000_000;
+  /** How long a slot is left to others before a placeholder takes it. */
+  private static final Duration PAUSE = Duration.ofMillis(100);
 
+  private static final long POLL_NANOS = 10_000_000;
+  private static final String STEP = "waiting for ";
+
+  private final SparkContext context;
+  private final String reason;
   private final SchedulerEvents scheduler;
+  private final DriverEndpoint endpoint;
   private final JavaFutureAction<Void> job;
+  private volatile boolean released;
   private boolean failedByItself;
 
-  private PlaceholderJob(SparkContext context, String reason, VoidFunction<Integer> task) {
+  private PlaceholderJob(SparkContext context, String reason) {
+    checkRunning(context, reason, false);
+    this.context = context;
+    this.reason = reason;
     scheduler = SchedulerEvents.record(context);
+    endpoint = DriverEndpoint.answering(context, question -> released);
     job =
         JobLabel.during(
             context,
             "job",
-            "waiting for " + reason,
+            STEP + reason,
             () ->
                 JavaSparkContext.fromSparkContext(context)
-                    .parallelize(List.of(0), 1)
-                    .foreachAsync(task));
+                    .parallelize(List.of(endpoint.name()), 1)
+                    .foreachAsync(PlaceholderJob::idle));
   }
 
-  /** Returns once the wait is over. The task idles in a slot until then, if it gets one. */
+  public static boolean isPlaceholder(ClusterState.Task task) {
+    return task.isOurs() && task.description().contains("xccl job: " + STEP);
+  }
+
+  /** Returns once the wait is over. */
   static void awaitExecutors(SparkContext context, BooleanSupplier isOver) {
-    if (isOver.getAsBoolean()) {
-      return;
-    }
-    AtomicBoolean finished = new AtomicBoolean();
-    try (DriverEndpoint endpoint = DriverEndpoint.answering(context, question -> finished.get());
-        PlaceholderJob placeholder =
-            new PlaceholderJob(context, "executors", idleUntilTold(endpoint.name()))) {
-      try {
-        placeholder.await(context, "executors", isOver);
-        finished.set(true);
-        Uninterruptibles.until(
-            () -> placeholder.hasEnded() || Scheduler.executors(context).isEmpty(), ENDING_TIME);
-      } finally {
-        placeholder.job.cancel(true);
-      }
-    }
-  }
-
-  /**
-   * Returns once the wait is over. The task must not keep a slot from the jobs that are waited for,
-   * so it ends at once, and stands for ours only while no slot is free.
-   */
-  static void awaitEarlierJobs(
-      SparkContext context, BooleanSupplier isOver, BooleanSupplier isSlotFree) {
-    while (!Uninterruptibles.until(isOver, Duration.ofMillis(100))) {
-      checkRunning(context, "earlier jobs", false);
-      if (!isSlotFree.getAsBoolean()) {
-        try (PlaceholderJob placeholder = new PlaceholderJob(context, "earlier jobs", row -> {})) {
-          placeholder.await(
-              context, "earlier jobs", () -> placeholder.hasEnded() || isOver.getAsBoolean());
+    if (!isOver.getAsBoolean()) {
+      try (PlaceholderJob placeholder = new PlaceholderJob(context, "executors")) {
+        try {
+          placeholder.await(isOver);
+          placeholder.released = true;
+          Uninterruptibles.until(
+              () -> placeholder.job.isDone() || Scheduler.executors(context).isEmpty(),
+              ENDING_TIME);
+        } finally {
+          placeholder.job.cancel(true);
         }
       }
     }
   }
 
-  private static VoidFunction<Integer> idleUntilTold(String endpoint) {
-    return row -> {
-      DriverEndpoint.Sender driver = new DriverEndpoint.Sender(endpoint);
-      TaskContext task = TaskContext.get();
-      Uninterruptibles.until(
-          () -> task.isInterrupted() || driver.ask(new byte[0]), Uninterruptibles.FOREVER);
-    };
+  /**
+   * Returns once the wait is over. Whenever another task ends, the placeholder gives up its slot
+   * for a moment, since a job that waits may then lack only that one.
+   */
+  public static void awaitSlots(SparkContext context, BooleanSupplier isOver) {
+    while (!Uninterruptibles.until(isOver, PAUSE)) {
+      Set<Long> before = otherTasks(context);
+      try (PlaceholderJob placeholder = new PlaceholderJob(context, "slots")) {
+        placeholder.await(() -> {
+          placeholder.released |= !otherTasks(context).containsAll(before);
+          return (placeholder.released && placeholder.job.isDone()) || isOver.getAsBoolean();
+        });
+        placeholder.end();
+      }
+    }
   }
 
-  private void await(SparkContext context, String reason, BooleanSupplier isOver) {
+  private static Set<Long> otherTasks(SparkContext context) {
+    return ClusterState.of(context)
+        .tasks()
+        .filter(task -> !isPlaceholder(task))
+        .map(ClusterState.Task::id)
+        .collect(Collectors.toSet());
+  }
+
+  private static void idle(String endpoint) {
+    TaskContext task = TaskContext.get();
+    try {
+      DriverEndpoint.Sender driver = new DriverEndpoint.Sender(endpoint);
+      Uninterruptibles.until(
+          () -> task.isInterrupted() || driver.ask(new byte[0]), Uninterruptibles.FOREVER);
+    } catch (Exception ignored) {
+      // The wait is over, and the driver has closed the endpoint.
+    }
+  }
+
+  private void await(BooleanSupplier isOver) {
     while (!isOver.getAsBoolean()) {
       checkRunning(context, reason, wasCancelled());
       LockSupport.parkNanos(POLL_NANOS);
@@ -98,14 +122,19 @@ final class PlaceholderJob implements AutoCloseable {
     checkRunning(context, reason, wasCancelled());
   }
 
+  /** Frees the task's slot. A task that has none yet ends as soon as it starts. */
+  private void end() {
+    released = true;
+    int id = job.jobIds().get(0);
+    Uninterruptibles.until(
+        () -> job.isDone() || ClusterState.of(context).tasks().noneMatch(task -> task.job() == id),
+        ENDING_TIME);
+  }
+
   private static void checkRunning(SparkContext context, String reason, boolean cancelled) {
     if (cancelled || context.isStopped() || Thread.currentThread().isInterrupted()) {
       throw new AttemptFailedException("The job was cancelled while it waited for " + reason + ".");
     }
-  }
-
-  private boolean hasEnded() {
-    return job.isDone();
   }
 
   private boolean wasCancelled() {
@@ -126,6 +155,7 @@ final class PlaceholderJob implements AutoCloseable {
 
   @Override
   public void close() {
+    endpoint.close();
     scheduler.close();
   }
 }

@@ -93,12 +93,18 @@ public record Placement(
     return Math.min(slots.ranksEach(), tasksPerExecutor(state));
   }
 
+  /** The most that dynamic allocation may have for this job. */
+  public int maxExecutors() {
+    int allowed = context.conf().getInt("spark.dynamicAllocation.maxExecutors", Integer.MAX_VALUE);
+    // The manager's limit is known only for executors of the default size.
+    return runsOnOwnExecutors()
+        ? allowed
+        : Math.min(allowed, ExecutorWatcher.executorLimit(context.master(), context.conf()));
+  }
+
   /** How many ranks fit once dynamic allocation has added all the executors that it may. */
   public int ranksAtFullSize(ClusterState state) {
-    return (int)
-        Math.min(
-            Integer.MAX_VALUE,
-            (long) ClusterGrowth.maxExecutors(context) * ranksPerExecutor(state));
+    return (int) Math.min(Integer.MAX_VALUE, (long) maxExecutors() * ranksPerExecutor(state));
   }
 
   /** What one task of the job may use in this executor. */

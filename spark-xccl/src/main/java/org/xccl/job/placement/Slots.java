@@ -78,6 +78,11 @@ public final class Slots {
     return executors(state).stream().mapToInt(each -> Math.min(ranksEach, tasksIn(each))).sum();
   }
 
+  /** Whether Spark itself would never put more tasks in an executor than it may have ranks. */
+  public boolean fitsRanksEach(ClusterState state) {
+    return executors(state).stream().allMatch(executor -> tasksIn(executor) <= ranksEach);
+  }
+
   /** How many ranks could start now. */
   public int free(ClusterState state) {
     return freeWithout(state, task -> false);
@@ -96,9 +101,11 @@ public final class Slots {
     List<ClusterState.Executor> executors = executors(state);
     StringBuilder text =
         new StringBuilder(
-            "The %d executors have room for %d ranks, and %d are free."
+            "The %d executors have room for %d ranks, of which it could get %d."
                 .formatted(
-                    executors.size(), total(state), freeWithout(state, t -> t.job() == ownJob)));
+                    executors.size(),
+                    total(state),
+                    freeWithout(state, task -> task.job() == ownJob)));
     Map<Integer, List<ClusterState.Task>> jobs =
         executors.stream()
             .flatMap(executor -> executor.tasks().stream())

@@ -47,7 +47,7 @@ public final class ExecutorProbe {
     List<PreflightReport.Executor> bySlot =
         new Attempt("preflight", everywhere, config, posted -> {}, shares -> {})
                 .run(
-                    any.forPartitions(slots),
+                    any.forPartitions(slots, true),
                     deadline,
                     (endpoint, mostRanks) ->
                         (slot, rendezvous) ->

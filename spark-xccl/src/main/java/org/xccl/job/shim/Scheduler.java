@@ -15,7 +15,8 @@ import org.apache.spark.scheduler.TaskSetManager;
 import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
 import org.apache.spark.status.api.v1.ExecutorSummary;
 import org.apache.spark.status.api.v1.TaskData;
-import org.apache.spark.util.Utils;
+import org.apache.spark.util.Utils$;
+import org.xccl.job.retry.AttemptFailedException;
 
 /** What the driver's scheduler knows. The public status API lags behind it, or lacks it. */
 public final class Scheduler {
@@ -28,12 +29,16 @@ public final class Scheduler {
   private Scheduler() {}
 
   static TaskSchedulerImpl of(SparkContext context) {
-    return (TaskSchedulerImpl) context.taskScheduler();
+    TaskSchedulerImpl scheduler = (TaskSchedulerImpl) context.taskScheduler();
+    if (scheduler == null) {
+      throw new AttemptFailedException("The job was cancelled, because Spark was stopped.");
+    }
+    return scheduler;
   }
 
   /** Whether dynamic allocation is on, by the test that makes Spark refuse a barrier stage. */
   public static boolean allocatesDynamically(SparkContext context) {
-    return Utils.isDynamicAllocationEnabled(context.conf());
+    return (Boolean) ScalaBridge.call(Utils$.MODULE$, "isDynamicAllocationEnabled", context.conf());
   }
 
   /** Whether a slot that comes free goes to the earliest job that can use it. */
