@@ -15,7 +15,6 @@ import org.xccl.common.Uninterruptibles;
 import org.xccl.job.retry.AttemptFailedException;
 import org.xccl.job.shim.ClusterState;
 import org.xccl.job.shim.DriverEndpoint;
-import org.xccl.job.shim.Scheduler;
 import org.xccl.job.shim.SchedulerEvents;
 
 /**
@@ -67,10 +66,8 @@ public final class PlaceholderJob implements AutoCloseable {
       try (PlaceholderJob placeholder = new PlaceholderJob(context, "executors")) {
         try {
           placeholder.await(isOver);
-          placeholder.released = true;
-          Uninterruptibles.until(
-              () -> placeholder.job.isDone() || Scheduler.executors(context).isEmpty(),
-              ENDING_TIME);
+          placeholder.end();
+          Uninterruptibles.until(placeholder.job::isDone, ENDING_TIME);
         } finally {
           placeholder.job.cancel(true);
         }
@@ -119,16 +116,16 @@ public final class PlaceholderJob implements AutoCloseable {
       checkRunning(context, reason, wasCancelled());
       LockSupport.parkNanos(POLL_NANOS);
     }
-    checkRunning(context, reason, wasCancelled());
   }
 
   /** Frees the task's slot. A task that has none yet ends as soon as it starts. */
   private void end() {
     released = true;
     int id = job.jobIds().get(0);
-    Uninterruptibles.until(
-        () -> job.isDone() || ClusterState.of(context).tasks().noneMatch(task -> task.job() == id),
-        ENDING_TIME);
+    boolean isRunning = ClusterState.of(context).tasks().anyMatch(task -> task.job() == id);
+    // Spark cancels a group's jobs one by one, and the first may have been what ended this wait.
+    Uninterruptibles.until(job::isDone, isRunning ? ENDING_TIME : PAUSE);
+    checkRunning(context, reason, wasCancelled());
   }
 
   private static void checkRunning(SparkContext context, String reason, boolean cancelled) {

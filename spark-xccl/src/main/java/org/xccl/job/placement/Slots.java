@@ -101,11 +101,8 @@ public final class Slots {
     List<ClusterState.Executor> executors = executors(state);
     StringBuilder text =
         new StringBuilder(
-            "The %d executors have room for %d ranks, of which it could get %d."
-                .formatted(
-                    executors.size(),
-                    total(state),
-                    freeWithout(state, task -> task.job() == ownJob)));
+            "The executors have room for %d ranks, of which it could get %d."
+                .formatted(total(state), freeWithout(state, task -> task.job() == ownJob)));
     Map<Integer, List<ClusterState.Task>> jobs =
         executors.stream()
             .flatMap(executor -> executor.tasks().stream())
