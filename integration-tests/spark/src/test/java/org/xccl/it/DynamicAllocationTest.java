@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.spark.SparkContext;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskStart;
 import org.junit.jupiter.api.Tag;
@@ -44,6 +45,13 @@ final class DynamicAllocationTest {
           .hasSize(2)
           .doesNotHaveDuplicates()
           .allMatch(rank -> rank.get(1).equals(2));
+      JavaRDD<Long> writers = cluster.numbers(1, 1).map(row -> Ranks.pid());
+      for (int round = 0; round < 8; round++) {
+        assertThat(
+                SparkXccl.over(writers).run((comm, rows) -> rows.iterator().next() == Ranks.pid()))
+            .as("The only rank is beside its rows")
+            .containsExactly(true);
+      }
       assertThatThrownBy(() -> job.ranks(5).run(Ranks::total))
           .hasMessageContaining("2 executors hold 4, and it may not grow");
       PreflightReport report = Preflight.check(context);

@@ -1,7 +1,9 @@
 package org.xccl.job.input;
 
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import scala.reflect.ClassTag;
 
@@ -28,6 +30,15 @@ public record InputPlan<T>(
     WHERE_THEY_LIE,
     WHOLE_PARTITIONS,
     EVEN
+  }
+
+  /** By executor, how many rows lie there. */
+  public Map<String, Long> rowsByExecutor() {
+    Map<String, Long> rows = new HashMap<>();
+    for (StoredPartition stored : partitions) {
+      stored.holders().forEach(holder -> rows.merge(holder, stored.rows(), Long::sum));
+    }
+    return rows;
   }
 
   /** Whether so many ranks get the splits that they had at the checkpoint. */

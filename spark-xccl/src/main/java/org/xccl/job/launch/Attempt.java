@@ -3,6 +3,7 @@ package org.xccl.job.launch;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
@@ -72,10 +73,14 @@ public final class Attempt {
   }
 
   /** Returns each rank's bytes, in rank order. */
-  public List<byte[]> run(RankCount count, StartDeadline deadline, TaskFactory tasks) {
+  public List<byte[]> run(
+      RankCount count,
+      Map<String, Long> rowsByExecutor,
+      StartDeadline deadline,
+      TaskFactory tasks) {
     try (Timeline timeline = openTimeline();
         JobQueue.Turn turn = JobQueue.awaitRanksTurn(context, count.least(), deadline)) {
-      SlotRequest request = new SlotRequest(name, placement, count, deadline, turn);
+      SlotRequest request = new SlotRequest(name, placement, count, rowsByExecutor, deadline, turn);
       Launcher launcher =
           Scheduler.allocatesDynamically(context)
               ? new RollCallLauncher(request)

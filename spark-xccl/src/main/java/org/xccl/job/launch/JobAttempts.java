@@ -158,6 +158,7 @@ final class JobAttempts<T> {
     try {
       return running.run(
           count,
+          plan.rowsByExecutor(),
           deadline,
           (endpoint, mostRanks) ->
               new RankTask<>(

@@ -2,12 +2,17 @@ package org.xccl.job.launch;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.ToIntFunction;
+import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.xccl.job.event.RollMessage;
 import org.xccl.job.placement.Placement;
@@ -30,17 +35,30 @@ record RankSelection(
         .sum();
   }
 
-  /** Spreads {@code count} ranks evenly over the executors, alike from one job to the next. */
+  /**
+   * Picks {@code count} ranks, alike from one job to the next. Each executor that holds rows gets
+   * one first, and further ranks follow the rows. Any that are left spread evenly over the others.
+   */
   static RankSelection of(
-      List<RollMessage.Present> tasks, int count, Placement placement, ClusterState state) {
+      List<RollMessage.Present> tasks, int count, SlotRequest request, ClusterState state) {
+    Placement placement = request.placement();
     Map<String, List<RollMessage.Present>> byExecutor = byExecutor(tasks);
     Map<String, Integer> taken = new TreeMap<>();
-    for (int round = 0, left = count; left > 0; round++) {
-      for (var executor : byExecutor.entrySet()) {
-        if (left > 0 && round < executor.getValue().size()) {
-          taken.merge(executor.getKey(), 1, Integer::sum);
-          left--;
-        }
+    ToIntFunction<String> ranksIn = id -> taken.getOrDefault(id, 0);
+    ToLongFunction<String> rowsIn = id -> request.rowsByExecutor().getOrDefault(id, 0L);
+    Queue<String> open =
+        new PriorityQueue<>(
+            Comparator.comparing(
+                    (String id) -> rowsIn.applyAsLong(id) == 0 || taken.containsKey(id))
+                .thenComparingDouble(id -> -rowsIn.applyAsLong(id) / (ranksIn.applyAsInt(id) + 1.0))
+                .thenComparingInt(ranksIn)
+                .thenComparing(Comparator.naturalOrder()));
+    open.addAll(byExecutor.keySet());
+    for (int left = count; left > 0; left--) {
+      String id = open.remove();
+      int room = Math.min(placement.slots().ranksEach(), requireNonNull(byExecutor.get(id)).size());
+      if (taken.merge(id, 1, Integer::sum) < room) {
+        open.add(id);
       }
     }
     RankSelection selection = new RankSelection(new LinkedHashMap<>(), new HashSet<>());

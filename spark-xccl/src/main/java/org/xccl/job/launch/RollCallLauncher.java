@@ -41,7 +41,11 @@ record RollCallLauncher(SlotRequest request) implements Launcher {
   public Launch submit(IntFunction<LaunchedTask> task) {
     ClusterState state = ClusterState.of(request.context());
     int aim = aim(state);
-    return new Gathering(request, aim, tasksFor(aim, state), task.apply(aim));
+    // With a task in every free slot, the ranks can be picked beside their rows. Locality hints
+    // could
+    // make Spark wait for a slot that another job has just taken.
+    int everywhere = request.rowsByExecutor().isEmpty() ? 0 : request.slots().freeTasks(state);
+    return new Gathering(request, aim, Math.max(everywhere, tasksFor(aim, state)), task.apply(aim));
   }
 
   private int aim(ClusterState state) {
@@ -137,7 +141,7 @@ record RollCallLauncher(SlotRequest request) implements Launcher {
         List<String> silent = silentTasks(state, present);
         int ranks = Math.min(aim, RankSelection.count(present, request.slots().ranksEach()));
         if (isComplete(ranks, silent.isEmpty(), state)) {
-          start(RankSelection.of(present, ranks, request.placement(), state));
+          start(RankSelection.of(present, ranks, request, state));
           return OptionalInt.of(ranks);
         }
         request.advanceClock(state, stage.jobId());

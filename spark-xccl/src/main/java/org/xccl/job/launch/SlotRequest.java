@@ -1,6 +1,7 @@
 package org.xccl.job.launch;
 
 import java.time.Duration;
+import java.util.Map;
 import org.apache.spark.SparkContext;
 import org.xccl.job.placement.JobQueue;
 import org.xccl.job.placement.Placement;
@@ -17,7 +18,12 @@ import org.xccl.job.shim.Scheduler;
  * @param name the job's, for the log and the Spark UI
  */
 record SlotRequest(
-    String name, Placement placement, RankCount count, StartDeadline deadline, JobQueue.Turn turn) {
+    String name,
+    Placement placement,
+    RankCount count,
+    Map<String, Long> rowsByExecutor,
+    StartDeadline deadline,
+    JobQueue.Turn turn) {
   /** The scheduler's state is read under its lock, so not more often than this. */
   static final Duration POLL_TIME = Duration.ofMillis(20);
 

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.SparkContext;
 import org.apache.spark.resource.ResourceProfile;
@@ -90,10 +91,18 @@ public final class Slots {
 
   /** How many ranks could start once these tasks have ended. */
   public int freeWithout(ClusterState state, Predicate<ClusterState.Task> ends) {
+    return freeInEach(state, ends).map(tasks -> Math.min(ranksEach, tasks)).sum();
+  }
+
+  /** How many tasks could start now, were there no limit on an executor's ranks. */
+  public int freeTasks(ClusterState state) {
+    return freeInEach(state, task -> false).sum();
+  }
+
+  private IntStream freeInEach(ClusterState state, Predicate<ClusterState.Task> ends) {
     return executors(state).stream()
         .filter(executor -> !executor.excluded())
-        .mapToInt(executor -> Math.min(ranksEach, executor.slots(needs, ends.negate())))
-        .sum();
+        .mapToInt(executor -> executor.slots(needs, ends.negate()));
   }
 
   /** Says in sentences what keeps slots from the Spark job with this id. */

@@ -48,6 +48,7 @@ public final class ExecutorProbe {
         new Attempt("preflight", everywhere, config, posted -> {}, shares -> {})
                 .run(
                     any.forPartitions(slots, true),
+                    Map.of(),
                     deadline,
                     (endpoint, mostRanks) ->
                         (slot, rendezvous) ->
