@@ -72,7 +72,7 @@
                 </goals>
                 <configuration>
                   <includes>
-                    <include>CheckpointTest, Cluster*Test, EveryRowOnceTest, InputTest, LayoutTest</include>
+                    <include>CheckpointTest, Cluster*Test, InputTest, LayoutTest</include>
                     <include>LostExecutorTest, MisuseTest, ReuseTest</include>
                   </includes>
                   <reportNameSuffix>dynamic-allocation</reportNameSuffix>

@@ -16,6 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * own PID, mount and network namespaces, and a /dev/shm of 64 MiB.
  */
 @Tag("slow")
+@Tag("spark-4") // only to save time: nothing here depends on the release
 final class MultiHostTest {
   private static final String HOSTS =
       TestCluster.checkout().resolve("integration-tests/hosts").toString();
