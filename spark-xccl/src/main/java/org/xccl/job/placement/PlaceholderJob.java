@@ -28,6 +28,9 @@ public final class PlaceholderJob implements AutoCloseable {
   /** How long a slot is left to others before a placeholder takes it. */
   private static final Duration PAUSE = Duration.ofMillis(100);
 
+  /** The longest that a placeholder keeps a slot which an earlier job may be waiting for. */
+  private static final Duration LONGEST_HOLD = Duration.ofMillis(500);
+
   private static final long POLL_NANOS = 10_000_000;
   private static final String STEP = "waiting for ";
 
@@ -76,15 +79,18 @@ public final class PlaceholderJob implements AutoCloseable {
   }
 
   /**
-   * Returns once the wait is over. Whenever another task ends, the placeholder gives up its slot
-   * for a moment, since a job that waits may then lack only that one.
+   * Returns once the wait is over. Whenever another task ends, and twice a second, the placeholder
+   * gives up its slot for a moment, since a job that waits may then lack only that one.
    */
   public static void awaitSlots(SparkContext context, BooleanSupplier isOver) {
     while (!Uninterruptibles.until(isOver, PAUSE)) {
       Set<Long> before = otherTasks(context);
+      long start = System.nanoTime();
       try (PlaceholderJob placeholder = new PlaceholderJob(context, "slots")) {
         placeholder.await(() -> {
-          placeholder.released |= !otherTasks(context).containsAll(before);
+          placeholder.released |=
+              System.nanoTime() - start > LONGEST_HOLD.toNanos()
+                  || !otherTasks(context).containsAll(before);
           return (placeholder.released && placeholder.job.isDone()) || isOver.getAsBoolean();
         });
         placeholder.end();
